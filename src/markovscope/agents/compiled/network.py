@@ -5,7 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from markovscope.agents.compiled.simd import add_to_rows, dot, kernel, multiply, sum_rows, view
+from markovscope.agents.compiled.simd import (
+    LANES,
+    broadcast,
+    dot,
+    kernel,
+    load,
+    multiply,
+    store,
+    view,
+    where_less,
+)
 from markovscope.agents.compiled.workspace import ADAM_BETAS, ADAM_EPSILON, Workspace
 
 # The 13/6 rational approximation that Eigen and XLA use, highest power first. It is within
@@ -32,39 +42,53 @@ _EVEN = tuple(
         4.89352518554385e-03,
     )
 )
-_ZERO, _ONE = np.float32(0), np.float32(1)
+_ZERO = np.float32(0)
 # An idle unit's moments decay into subnormal numbers, which some CPUs handle very slowly.
 _NEGLIGIBLE = np.float32(1e-30)
 
 
 @kernel
-def _tanh(value: Any) -> Any:
-    x = min(max(value, -_TANH_LIMIT), _TANH_LIMIT)
-    square = x * x
-    odd = ((_ODD[0] * square + _ODD[1]) * square + _ODD[2]) * square + _ODD[3]
-    odd = ((odd * square + _ODD[4]) * square + _ODD[5]) * square + _ODD[6]
-    even = ((_EVEN[0] * square + _EVEN[1]) * square + _EVEN[2]) * square + _EVEN[3]
-    return x * odd / even
+def _tanh(x: Any) -> Any:
+    lowest, highest = broadcast(-_TANH_LIMIT), broadcast(_TANH_LIMIT)
+    x = where_less(x, lowest, lowest, x)
+    x = where_less(highest, x, highest, x)
+    return x * _polynomial(_ODD, x * x) / _polynomial(_EVEN, x * x)
 
 
 @kernel
-def _activate(signal: np.ndarray, relu: bool) -> None:
-    if relu:
-        for i in range(len(signal)):
-            signal[i] = max(signal[i], _ZERO)
-    else:
-        for i in range(len(signal)):
-            signal[i] = _tanh(signal[i])
+def _polynomial(coefficients: Any, x: Any) -> Any:
+    value = broadcast(coefficients[0])
+    for coefficient in coefficients[1:]:
+        value = value * x + broadcast(coefficient)
+    return value
 
 
 @kernel
-def _through_activation(delta: np.ndarray, signal: np.ndarray, relu: bool) -> None:
-    if relu:
-        for i in range(len(signal)):
-            delta[i] *= _ONE if signal[i] > _ZERO else _ZERO
-    else:
-        for i in range(len(signal)):
-            delta[i] *= _ONE - signal[i] * signal[i]
+def _activate(signal: np.ndarray, biases: np.ndarray, relu: bool) -> None:
+    """Add the biases to each row, and apply the activation."""
+    zero = broadcast(0)
+    for column in range(0, signal.shape[1], LANES):
+        bias = load(biases, 0, column)
+        for row in range(len(signal)):
+            x = load(signal, row, column) + bias
+            store(where_less(x, zero, zero, x) if relu else _tanh(x), signal, row, column)
+
+
+@kernel
+def _through_activation(
+    delta: np.ndarray, signal: np.ndarray, bias_gradients: np.ndarray, relu: bool
+) -> None:
+    """Multiply the deltas by the activation's slope. Their sums are the biases' gradients."""
+    zero, one = broadcast(0), broadcast(1)
+    for column in range(0, signal.shape[1], LANES):
+        total = zero
+        for row in range(len(signal)):
+            y = load(signal, row, column)
+            slope = where_less(zero, y, one, zero) if relu else one - y * y
+            scaled = load(delta, row, column) * slope
+            store(scaled, delta, row, column)
+            total = total + scaled
+        store(total, bias_gradients, 0, column)
 
 
 @kernel
@@ -80,8 +104,7 @@ def forward(work: Workspace, layers: np.ndarray, inputs: np.ndarray) -> np.ndarr
     for layer in layers[:-1]:
         signal = outputs_of(work.signals, layer, rows)
         multiply(inputs, view(parameters, layer.weights, (layer.inputs, layer.outputs)), signal)
-        add_to_rows(view(parameters, layer.biases, (1, layer.outputs)), signal)
-        _activate(view(signal, 0, signal.size), work.settings[0].relu)
+        _activate(signal, view(parameters, layer.biases, (1, layer.outputs)), work.settings[0].relu)
         inputs = signal
     head = layers[-1]
     weights = view(parameters, head.weights, (head.outputs, head.inputs))
@@ -108,13 +131,12 @@ def backward(work: Workspace, layers: np.ndarray, inputs: np.ndarray) -> None:
 
     for index in range(len(layers) - 2, -1, -1):
         layer, delta_above = layers[index], delta
-        delta, size = outputs_of(work.deltas, layer, rows), rows * layer.outputs
+        delta, signal = outputs_of(work.deltas, layer, rows), outputs_of(work.signals, layer, rows)
         multiply(delta_above, weights_above, delta)
-        signal = view(work.signals, layer.signal, size)
-        _through_activation(view(delta, 0, size), signal, work.settings[0].relu)
+        bias_gradients = view(gradients, layer.biases, (1, layer.outputs))
+        _through_activation(delta, signal, bias_gradients, work.settings[0].relu)
         below = outputs_of(work.signals, layers[index - 1], rows) if index else inputs
         multiply(below.T, delta, view(gradients, layer.weights, (layer.inputs, layer.outputs)))
-        sum_rows(delta, view(gradients, layer.biases, (1, layer.outputs)))
         if index:
             weights_above = view(work.transposed, 0, (layer.outputs, layer.inputs))
             weights = view(work.parameters, layer.weights, (layer.inputs, layer.outputs))

@@ -1,16 +1,18 @@
-"""A matrix product that stays in vector registers.
+"""Vectors of float32 for the kernels, and a matrix product that stays in their registers.
 
 At PPO's sizes BLAS spends much of its time packing operands, and LLVM does not find this
 blocking by itself. The vectors are LLVM's portable ones, so any CPU runs them.
 """
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
 from numba import carray, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from markovscope.agents.compiled.workspace import WIDTH_STEP
 
@@ -45,7 +47,9 @@ def _vector_at(context: Any, builder: Any, array_type: Any, array: Any, *index: 
 
 
 @intrinsic
-def _load(typing: Any, array: Any, row: Any, column: Any) -> Any:
+def load(typing: Any, array: Any, row: Any, column: Any) -> Any:
+    """The vector that begins at `array[row, column]`."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_vector_at(context, builder, array, *values), align=4)
 
@@ -53,7 +57,9 @@ def _load(typing: Any, array: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
-def _store(typing: Any, vector: Any, array: Any, row: Any, column: Any) -> Any:
+def store(typing: Any, vector: Any, array: Any, row: Any, column: Any) -> Any:
+    """Write a vector from `array[row, column]` on."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[0], _vector_at(context, builder, array, *values[1:]), align=4)
 
@@ -61,20 +67,43 @@ def _store(typing: Any, vector: Any, array: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
-def _zero(typing: Any) -> Any:
-    return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
+def broadcast(typing: Any, number: Any) -> Any:
+    """A vector with this number in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_VECTOR, None), values[0], ir.IntType(32)(0))
+        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+        return builder.shuffle_vector(first, first, everywhere)
+
+    return _lanes(types.float32), generate
 
 
 @intrinsic
-def _add_scaled(typing: Any, total: Any, scale: Any, vector: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), values[1], ir.IntType(32)(0))
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-        scales = builder.shuffle_vector(first, first, everywhere)
-        product = builder.fmul(scales, values[2], flags=["contract"])
-        return builder.fadd(values[0], product, flags=["contract"])
+def where_less(typing: Any, left: Any, right: Any, chosen: Any, otherwise: Any) -> Any:
+    """`np.where(left < right, chosen, otherwise)`."""
 
-    return _lanes(_lanes, types.float32, _lanes), generate
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *values[:2]), *values[2:])
+
+    return _lanes(_lanes, _lanes, _lanes, _lanes), generate
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    """Let an arithmetic operator work on vectors. A product and a sum may be fused."""
+
+    @type_callable(operation)
+    def typed(context: Any) -> Any:
+        return lambda left, right: _lanes if left == right == _lanes else None
+
+    @lower_builtin(operation, _Lanes, _Lanes)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return getattr(builder, instruction)(*values, flags=["contract"])
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
 
 
 @intrinsic
@@ -99,42 +128,22 @@ def multiply(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
         column = block * LANES
         for tile in range(rows // 4):
             row = 4 * tile
-            first = second = third = fourth = _zero()
+            first = second = third = fourth = broadcast(0)
             for k in range(depth):
-                vector = _load(right, k, column)
-                first = _add_scaled(first, left[row, k], vector)
-                second = _add_scaled(second, left[row + 1, k], vector)
-                third = _add_scaled(third, left[row + 2, k], vector)
-                fourth = _add_scaled(fourth, left[row + 3, k], vector)
-            _store(first, out, row, column)
-            _store(second, out, row + 1, column)
-            _store(third, out, row + 2, column)
-            _store(fourth, out, row + 3, column)
+                vector = load(right, k, column)
+                first = first + broadcast(left[row, k]) * vector
+                second = second + broadcast(left[row + 1, k]) * vector
+                third = third + broadcast(left[row + 2, k]) * vector
+                fourth = fourth + broadcast(left[row + 3, k]) * vector
+            store(first, out, row, column)
+            store(second, out, row + 1, column)
+            store(third, out, row + 2, column)
+            store(fourth, out, row + 3, column)
         for row in range(rows - rows % 4, rows):
-            total = _zero()
+            total = broadcast(0)
             for k in range(depth):
-                total = _add_scaled(total, left[row, k], _load(right, k, column))
-            _store(total, out, row, column)
-
-
-@kernel
-def add_to_rows(biases: np.ndarray, out: np.ndarray) -> None:
-    """out += biases, for one row of biases and a padded width."""
-    for block in range(out.shape[1] // LANES):
-        column = block * LANES
-        vector = _load(biases, 0, column)
-        for row in range(len(out)):
-            _store(_add_scaled(_load(out, row, column), np.float32(1), vector), out, row, column)
-
-
-@kernel
-def sum_rows(matrix: np.ndarray, out: np.ndarray) -> None:
-    """out[0] = the sum of the rows, for a padded width."""
-    for block in range(out.shape[1] // LANES):
-        total = _zero()
-        for row in range(len(matrix)):
-            total = _add_scaled(total, np.float32(1), _load(matrix, row, block * LANES))
-        _store(total, out, 0, block * LANES)
+                total = total + broadcast(left[row, k]) * load(right, k, column)
+            store(total, out, row, column)
 
 
 @reduction
