@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dgeqrf
 from scipy.special import stdtr
 from tigramite.independence_tests.independence_tests_base import CondIndTest
 
@@ -94,7 +95,7 @@ class FactoredParCorr(CondIndTest):
         used = len(chosen)
         chosen += [positions[node] for node in targets]
         while True:
-            factor = np.linalg.qr(self._columns[chosen].T, mode="raw")[0]
+            factor = dgeqrf(self._columns[chosen].T)[0].T  # numpy's `qr` spends longer on checks
             count = len(chosen) - len(targets)
             lengths = factor.diagonal()[:count].tolist()
             if min(map(abs, lengths), default=1) >= _ROUNDING:

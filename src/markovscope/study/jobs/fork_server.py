@@ -35,6 +35,10 @@ _LATE_IMPORTS = {
     "measure_gain": ("lightgbm",),
     "apply_measure": (),
 }
+# What Snakemake's preamble and every script import.
+_SCRIPT_IMPORTS = ("snakemake.iocontainers", "snakemake.logging", f"{__package__}.supervision")
+# These run no code of the user's, which might count on Python to close its files at exit.
+_ONLY_OUR_CODE = ("run_pcmci", "score_mvs", "measure_gain")
 # Libraries read these on import. Snakemake sets them to a job's threads.
 _THREAD_LIMITS = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
 
@@ -95,12 +99,15 @@ def serve(descriptor: int) -> None:
     global is_forked_job
     if job := _fork_jobs(socket.socket(fileno=descriptor)):
         is_forked_job = True
-        script, folder, sys.path[:], environment = job
+        rule, script, folder, sys.path[:], environment = job
         os.chdir(folder)
         os.environ.clear()
         os.environ.update(environment)
         os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
         runpy.run_path(script, run_name="__main__")
+        if rule in _ONLY_OUR_CODE:  # taking the imported modules apart costs as much as a short job
+            sys.stdout.flush()
+            os._exit(0)
 
 
 def _fork_jobs(listener: socket.socket) -> list[Any] | None:
@@ -121,9 +128,9 @@ def _fork_jobs(listener: socket.socket) -> list[Any] | None:
             line = lines.readline()
         if not line.endswith("\n"):  # its client was killed
             continue
-        rule, *job = json.loads(line)
+        job: list[Any] = json.loads(line)
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # until `clients` has the job
-        for module in (f"{__package__}.{rule}", *_LATE_IMPORTS[rule]):
+        for module in (*_SCRIPT_IMPORTS, f"{__package__}.{job[0]}", *_LATE_IMPORTS[job[0]]):
             with suppress(Exception):  # the job meets the same error, and logs it
                 import_module(module)
         gc.freeze()  # or each job's collector would touch, and so copy, all that we hold
