@@ -63,7 +63,7 @@ rule measure_gain:
     log:
         "{run}/logs/measure_gain-{stage}.log",
     params:
-        settings=vars(STUDY.history_gain),
+        settings=vars(STUDY.history_gain) if STUDY.has_gain else None,
         code=fingerprint("markovscope.study.jobs.measure_gain"),
     threads: 1
     resources:

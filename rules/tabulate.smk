@@ -16,6 +16,7 @@ rule tabulate:
     params:
         rows=PLAN.rows(),
         measures=STUDY.measures,
+        gain=STUDY.has_gain,
         code=fingerprint("markovscope.study.tables.writing"),
     threads: 1
     resources:

@@ -9,4 +9,5 @@ write_tables(
     Path(snakemake.output[0]).parent,
     snakemake.input.claims,
     functions=snakemake.params.measures,
+    gain=snakemake.params.gain,
 )

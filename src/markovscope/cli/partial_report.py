@@ -34,9 +34,10 @@ def write_partial_report(status: StudyStatus) -> Path:
     if folder.exists():
         raise InputError(f"{folder} is in the way of the partial report. Move it.")
     write_text(folder / _MARK, "\n".join(["These tables leave out:", *missing, ""]))
-    write_text(folder / "config.yaml", status.plan.config.to_yaml(folder))
-    write_tables(rows, study, functions=status.plan.config.measures, target=folder)
-    write_report(folder, folder / "report.html", missing, figures=vars(status.plan.config.figures))
+    config = status.plan.config
+    write_text(folder / "config.yaml", config.to_yaml(folder))
+    write_tables(rows, study, functions=config.measures, gain=config.has_gain, target=folder)
+    write_report(folder, folder / "report.html", missing, figures=vars(config.figures))
     return folder / "report.html"
 
 

@@ -26,7 +26,7 @@ _BARS = f"{_ROWS} The clean baseline is black, and random actions on the clean t
 
 CAPTIONS = {
     "overview": Caption(
-        "What the perturbations do", f"Each mark is a condition, coloured by its verdict. {_ROWS}"
+        "What the perturbations do", f"Each mark is a condition, coloured by any verdict. {_ROWS}"
     ),
     "baseline-learning-curves": Caption("Learning on the clean task", _CURVES),
     "gaussian-learning-curves": Caption(

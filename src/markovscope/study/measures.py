@@ -66,15 +66,16 @@ LONG_GAIN = Quantity(
 BUILT_IN = (RETURN, MVS, GAIN, EVALUATION, LONG_GAIN)
 
 
-def study_measures(functions: Sequence[str] = ()) -> list[Measure]:
-    """Our measures, then the user's, which are given as `module:function`."""
-    ours = [Measure(MVS, "mvs", _read_mvs), Measure(GAIN, "gain", _read_gain)]
+def study_measures(functions: Sequence[str] = (), gain: bool = True) -> list[Measure]:
+    """MVS, history gain unless it is left out, then the user's, given as `module:function`."""
+    ours = [Measure(MVS, "mvs", _read_mvs), *([Measure(GAIN, "gain", _read_gain)] if gain else [])]
     return [*ours, *(_users_measure(function.rpartition(":")[2]) for function in functions)]
 
 
-def study_quantities(functions: Sequence[str] = ()) -> list[Quantity]:
-    """The returns and the measures, given the user's as `module:function`."""
-    return [*dict.fromkeys([*BUILT_IN, *(each.quantity for each in study_measures(functions))])]
+def study_quantities(functions: Sequence[str] = (), gain: bool = True) -> list[Quantity]:
+    """The returns, and the quantities of `study_measures`."""
+    ours = [each for each in BUILT_IN if gain or each not in (GAIN, LONG_GAIN)]
+    return [*dict.fromkeys([*ours, *(each.quantity for each in study_measures(functions, gain))])]
 
 
 def users_quantity(name: str) -> Quantity:

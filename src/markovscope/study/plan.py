@@ -35,7 +35,7 @@ class Plan:
         self.config = config
         # Snakemake passes its sys.path on to every job.
         sys.path.extend(str(f) for f in config.python_path if str(f) not in sys.path)
-        self.measures = study_measures(config.measures)
+        self.measures = study_measures(config.measures, config.has_gain)
         with naming("measures"):
             self.measure_code = {name: users_fingerprint(name) for name in config.measures}
         self.environments: list[Environment] = []

@@ -150,7 +150,7 @@ class StudyResults:
 
     def to_latex(
         self,
-        measures: str | Sequence[str] = ("evaluation_return", "mvs", "history_gain"),
+        measures: str | Sequence[str] | None = None,
         *,
         interval: str = "student",
         **only: Any,
@@ -158,7 +158,7 @@ class StudyResults:
         """A booktabs table, with a row for each condition and a column for each measure.
 
         Args:
-            measures: Columns of `runs`.
+            measures: Columns of `runs`. By default the evaluation return, MVS and history gain.
             interval: As for `estimates`.
             only: Keep the conditions with these values, such as env="CartPole-v1" or kind="drop".
         """
@@ -172,6 +172,8 @@ class StudyResults:
                 advice = did_you_mean(wanted, map(str, conditions[name].unique()))
                 raise InputError(f"No condition has the {name} {wanted!r}. {advice}")
             conditions = kept
+        usual = [name for name in ("evaluation_return", "mvs", "history_gain") if name in self.runs]
+        measures = measures or usual
         found = conditions[[*KEY, "label"]].merge(self.estimates(measures, interval=interval))
         titles = {name: self.quantities[name].title for name in self.quantities}
         return latex_table(found.replace({"measure": titles}), interval)

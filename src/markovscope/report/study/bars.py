@@ -33,6 +33,7 @@ def overview(tables: EnvTables) -> Figure:
     markers = {agent: marks.look(number)["marker"] for number, agent in enumerate(agents)}
     offsets = dict(zip(agents, _offsets(len(agents)), strict=True))
     rows = rows.assign(place=places + rows["agent"].map(offsets))
+    rows["verdict"] = rows.get("verdict", "")
     rows["alone"] = ~rows["place"].duplicated(keep=False)
     entries = [
         marks.key(word, color=VERDICT_COLOURS[verdict], lw=5)
@@ -42,7 +43,8 @@ def overview(tables: EnvTables) -> Figure:
     for axes, quantity in zip(cells, quantities, strict=True):
         _shade_rows(axes, len(names))
         for (agent, verdict), own in rows.groupby(["agent", "verdict"]):
-            style = {"color": VERDICT_COLOURS[verdict], "marker": markers[agent], "ls": ""}
+            colour = VERDICT_COLOURS.get(verdict, marks.look(5)["color"])
+            style = {"color": colour, "marker": markers[agent], "ls": ""}
             # The whiskers of a whole kind's conditions would hide their marks.
             spread = marks.errors(own, quantity) * own["alone"].to_numpy()
             middles = marks.values(own, quantity)

@@ -39,29 +39,34 @@ def digits(tables: EnvTables, quantity: Quantity) -> int:
 
 def usual_culprits(tables: EnvTables, condition: Any) -> str:
     """The variables that most seeds found in need of history, worst first."""
+    if not tables.has_verdicts:
+        return ""
     named = Counter(names for names in rows_of(tables.runs, condition)["culprits"] if names)
     return named.most_common(1)[0][0] if named and condition.verdict == "not_markov" else ""
 
 
 def findings(tables: EnvTables) -> list[str]:
     """The baseline, the verdicts, the worst cases and the fixes."""
-    return [*_baseline(tables), *_verdicts(tables), *_worst(tables), *_fixes(tables)]
+    verdicts = [*_verdicts(tables), *_largest_gain(tables)] if tables.has_verdicts else []
+    return [*_baseline(tables), *verdicts, *_lowest_return(tables), *_fixes(tables)]
 
 
 def _baseline(tables: EnvTables) -> Iterator[str]:
     for row in tables.baseline.to_dict("records"):
         gain, mvs, earned = (
-            "unknown" if pd.isna(row[f"{quantity.name}_estimate"]) else shown(tables, row, quantity)
-            for quantity in (GAIN, MVS, EVALUATION)
+            "unknown" if pd.isna(row.get(f"{each.name}_estimate")) else shown(tables, row, each)
+            for each in (GAIN, MVS, EVALUATION)
         )
         chance = "".join(
             f" (random actions: {number(value, digits(tables, EVALUATION))})"
             for value in tables.reference["evaluation_estimate"].dropna()
         )
-        yield (
-            f"On the clean task the verdict is {VERDICTS[row['verdict']]}. Its history gain is "
-            f"{gain}, its MVS is {mvs}, and its return is {earned}{chance}."
+        judged = (
+            f"the verdict is {VERDICTS[row['verdict']]}. Its history gain is {gain}, its"
+            if tables.has_verdicts
+            else "the"
         )
+        yield f"On the clean task {judged} MVS is {mvs}, and its return is {earned}{chance}."
         if pd.notna(spread := row.get("mvs_rollout_sd")):
             yield f"The clean MVS has a standard deviation of {spread:.2f} between rollouts."
 
@@ -73,7 +78,7 @@ def _verdicts(tables: EnvTables) -> Iterator[str]:
         yield f"Verdicts under perturbation: {tally}."
 
 
-def _worst(tables: EnvTables) -> Iterator[str]:
+def _largest_gain(tables: EnvTables) -> Iterator[str]:
     violations = matching(tables.perturbed, verdict="not_markov").dropna(subset="gain_estimate")
     for row in violations.nlargest(1, "gain_estimate").to_dict("records"):
         mvs, clean = row["mvs_estimate"], tables.baseline["mvs_estimate"].min()
@@ -81,6 +86,9 @@ def _worst(tables: EnvTables) -> Iterator[str]:
         scores = "" if pd.isna(mvs) else f" Its MVS is {number(mvs, 2)}{beside}."
         gain = shown(tables, row, GAIN)
         yield f"History adds most under “{row['label']}”: a gain of {gain}.{scores}"
+
+
+def _lowest_return(tables: EnvTables) -> Iterator[str]:
     for row in tables.perturbed.nsmallest(1, "evaluation_estimate").to_dict("records"):
         if row["evaluation_estimate"] < tables.baseline["evaluation_estimate"].min():
             yield f"Return is lowest under “{row['label']}”: {shown(tables, row, EVALUATION)}."

@@ -69,6 +69,7 @@ def _env_section(tables: EnvTables, folder: Path) -> dict[str, Any]:
         "name": tables.env,
         "folder": folder.name,
         "findings": {agent: findings(tables.of_agent(agent)) for agent in tables.agents},
+        "has_verdicts": tables.has_verdicts,
         "digits": digits(tables, EVALUATION),
         "more_measures": [
             q for q in tables.quantities.values() if q is LONG_GAIN or q not in BUILT_IN

@@ -66,6 +66,11 @@ class EnvTables:
         """The same tables, with another agent in view."""
         return replace(self, agent=agent)
 
+    @property
+    def has_verdicts(self) -> bool:
+        """Whether the study measured history gain."""
+        return "verdict" in self.summary
+
     @cached_property
     def agents(self) -> list[str]:
         """The config's agents, in its order, or else the random one. A remedy is none of them."""

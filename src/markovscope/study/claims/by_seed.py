@@ -32,6 +32,8 @@ def against_baseline(runs: pd.DataFrame) -> pd.DataFrame:
 
 def with_rises(runs: pd.DataFrame, clean: pd.DataFrame) -> pd.DataFrame:
     """Add the figures of the same seed's clean run, and each measure's rise over it."""
+    # A measure that the study left out is unknown, and so is every claim about it.
+    runs, clean = (t.reindex(columns=t.columns.union([*MEASURES])) for t in (runs, clean))
     figures = clean.set_index(["env", "seed"])[[*MEASURES, "evaluation_return"]]
     paired = runs.join(figures.add_prefix("clean_"), on=["env", "seed"])
     return paired.assign(**{f"{m}_rise": paired[m] - paired[f"clean_{m}"] for m in MEASURES})

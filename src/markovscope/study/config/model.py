@@ -148,7 +148,8 @@ class StudyConfig(Section):
     """Retrain with remedies, and report the share of lost return that each recovers."""
     rollouts: RolloutsConfig = RolloutsConfig()
     mvs: MvsSettings = MvsSettings()
-    history_gain: GainSettings = GainSettings()
+    history_gain: GainSettings | Literal[False] = GainSettings()
+    """False leaves out the gain, which is most of a study's cost, and with it the verdicts."""
     measures: list[str] = []
     """Your own functions from Trajectories to a number, each as module:function."""
     figures: FiguresConfig = FiguresConfig()
@@ -164,6 +165,11 @@ class StudyConfig(Section):
     @classmethod
     def _accept_a_switch(cls, given: Any) -> Any:
         return _switched(given, {}, None)
+
+    @field_validator("history_gain", mode="before")
+    @classmethod
+    def _accept_true(cls, given: Any) -> Any:
+        return _switched(given, {}, False)
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -205,15 +211,18 @@ class StudyConfig(Section):
         return self
 
     @model_validator(mode="after")
-    def _require_advice_for_fixes(self) -> Self:
+    def _require_the_gain_where_it_is_used(self) -> Self:
         remedies = [entry.fixes or self.fixes for entry in self.environments.values()]
-        if not self.history_gain.explain and any(fixes and fixes.recommended for fixes in remedies):
+        if not self.history_gain:
+            if any(remedies) or self.what_if:
+                raise InputError("`fixes` and `what_if` need `history_gain`. Set it to true.")
+        elif not self.history_gain.explain and any(each and each.recommended for each in remedies):
             raise InputError("the recommended fix needs `history_gain.explain`. Set it to true.")
         return self
 
     @model_validator(mode="after")
     def _require_known_panels(self) -> Self:
-        known = [quantity.column for quantity in study_quantities(self.measures)]
+        known = [quantity.column for quantity in study_quantities(self.measures, self.has_gain)]
         require_known(self.figures.measures, known, "figures.measures has")
         return self
 
@@ -221,6 +230,11 @@ class StudyConfig(Section):
     def seed_list(self) -> list[int]:
         """The seeds themselves, in order."""
         return list(range(self.seeds)) if isinstance(self.seeds, int) else sorted(self.seeds)
+
+    @property
+    def has_gain(self) -> bool:
+        """Whether it measures history gain."""
+        return self.history_gain is not False
 
     @property
     def names_modules(self) -> bool:

@@ -1,6 +1,6 @@
 """What every part of a config has in common."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator, model_validator
 
@@ -38,6 +38,7 @@ class Section(BaseModel):
             return field.default.copy()
         if isinstance(given, str | dict) and isinstance(field.default, list):
             return [given]
-        if isinstance(given, bool) and not isinstance(field.default, bool):  # not 1 or 0
+        is_switch = isinstance(field.default, bool) or Literal[False] in get_args(field.annotation)
+        if isinstance(given, bool) and not is_switch:  # pydantic would take it for 1 or 0
             raise InputError(f"this is not a switch. Give a value, not {str(given).lower()}.")
         return given

@@ -14,8 +14,8 @@ _TEXT = (
     *("child", "parent", "remedy", "verdict_before", "verdict_after"),
 )
 _NEEDED = {
-    "summary": [*KEY, "kind", "dimensions", "level", "label", "seeds", "verdict", "note"],
-    "runs": [*KEY, "seed", "return", "evaluation_return", "mvs", "history_gain"],
+    "summary": [*KEY, "kind", "dimensions", "level", "label", "seeds", "note"],
+    "runs": [*KEY, "seed", "return", "evaluation_return", "mvs"],
     "seed-curves": [*KEY, "seed", "step", "return"],
     "links": [*KEY, "seed", "child", "parent", "lag", "p_value", "partial_correlation"],
     "fixes": ["env", "perturbation", "agent", "remedy", "history", "recovered"],

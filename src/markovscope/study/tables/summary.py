@@ -19,8 +19,10 @@ def summarise(runs: pd.DataFrame, quantities: Sequence[Quantity] = BUILT_IN) -> 
     for quantity in quantities:
         summary[f"{quantity.name}_mean"] = conditions[quantity.column].mean()
         summary[f"{quantity.name}_ci95"] = Z_95 * conditions[quantity.column].sem()
-    summary["verdict"] = conditions["verdict"].agg(majority)
-    summary["not_markov_share"] = conditions["verdict"].agg(lambda v: v.eq("not_markov").mean())
+    if "verdict" in runs:
+        verdicts = conditions["verdict"]
+        summary["verdict"] = verdicts.agg(majority)
+        summary["not_markov_share"] = verdicts.agg(lambda seeds: seeds.eq("not_markov").mean())
     summary[DESCRIPTORS] = conditions[DESCRIPTORS].first()
     summary["note"] = [_note(seeds, quantities) for _, seeds in conditions]
     if "mvs_rollout_sd" in runs:

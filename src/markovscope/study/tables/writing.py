@@ -11,7 +11,7 @@ from markovscope.study.claims.fixes import fix_claims
 from markovscope.study.claims.judging import claims_table
 from markovscope.study.claims.mvs_paper import mvs_claims
 from markovscope.study.columns import KEY, USUAL_NAMES
-from markovscope.study.measures import study_measures, study_quantities
+from markovscope.study.measures import Quantity, study_measures, study_quantities
 from markovscope.study.tables.curves import mean_curves, seed_curves
 from markovscope.study.tables.fixes import compare_fixes
 from markovscope.study.tables.records import Record
@@ -26,13 +26,15 @@ def write_tables(
     other_claims: Sequence[PathLike] = (),
     *,
     functions: Sequence[str] = (),
+    gain: bool = True,
     target: Path | None = None,
 ) -> None:
     """Tabulate some of `Plan.rows` from the folder `study`, into it or into `target`.
 
-    `functions` are the user's measures, as the config lists them.
+    `functions` are the user's measures, as the config lists them. Without `gain`, the tables have
+    no columns for history gain or the verdict.
     """
-    target, measures = target or study, study_measures(functions)
+    target, measures = target or study, study_measures(functions, gain)
     by_env: dict[str, list[Mapping[str, Any]]] = {}
     for row in rows:
         by_env.setdefault(PurePosixPath(row["folder"]).parts[0], []).append(row)
@@ -62,7 +64,7 @@ def write_conclusions(
     claims = [read_table(path) for path in other_claims]
     if len(runs):
         runs = _typed(runs, functions)
-        write_table(target / "summary.csv", summarise(runs, study_quantities(functions)))
+        write_table(target / "summary.csv", summarise(runs, _quantities(runs, functions)))
         write_table(target / "fixes.csv", compare_fixes(runs))
         claims.insert(0, claims_table([*mvs_claims(runs), *fix_claims(runs)]))
     filled = [table for table in claims if len(table)]
@@ -71,5 +73,9 @@ def write_conclusions(
 
 def _typed(runs: pd.DataFrame, functions: Sequence[str]) -> pd.DataFrame:
     """A column of numbers that are all unknown would otherwise hold objects."""
-    numbers = ["level", "mvs_rollout_sd", *(each.column for each in study_quantities(functions))]
+    numbers = ["level", "mvs_rollout_sd", *(each.column for each in _quantities(runs, functions))]
     return runs.astype(dict.fromkeys(numbers, float))
+
+
+def _quantities(runs: pd.DataFrame, functions: Sequence[str]) -> list[Quantity]:
+    return study_quantities(functions, gain="verdict" in runs)

@@ -94,7 +94,9 @@ def _from_files(plan: Plan, study: Path, scratch: Path) -> None:
         names = config.what_if.case_names
         what_if.write_tables(study / "what-if", config.seed_list, names, scratch / "what-if")
     claims = [scratch / "what-if/claims.csv"] if config.what_if else []
-    write_tables(plan.rows(), study, claims, functions=config.measures, target=scratch)
+    write_tables(
+        plan.rows(), study, claims, functions=config.measures, gain=config.has_gain, target=scratch
+    )
 
 
 def _from_runs_table(plan: Plan, study: Path, scratch: Path) -> None:
