@@ -179,3 +179,27 @@ def test_the_wrong_wrapper_points_to_the_right_one():
 def test_the_wrapper_does_not_import_torch():
     code = "import sys; from markovscope import MarkovMonitor; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_a_reset_does_not_pass_for_a_change_in_a_stuck_sensor(mode):
+    class Sticks(gym.Env):
+        """After 300 steps, the reading stays as each episode's reset drew it."""
+
+        observation_space, action_space = gym.spaces.Box(0, 1, (1,), float), gym.spaces.Discrete(2)
+        steps = 0
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.reading = self.np_random.random(1)
+            return self.reading, {}
+
+        def step(self, action):
+            self.steps += 1
+            self.reading = self.np_random.random(1) if self.steps < 300 else self.reading
+            return self.reading, 0.0, False, self.steps % 50 == 0, {}
+
+    envs = VectorMarkovMonitor(SyncVectorEnv([Sticks], autoreset_mode=mode))
+    envs.reset(seed=0)
+    drive(envs, 700)
+    assert [alarm.kind for alarm in envs.alarms] == ["flatline"]

@@ -78,11 +78,9 @@ class MarkovCallback(Watching, BaseCallback):
         for index, stream in enumerate(self._watch.streams):
             observation = item_of(observations, index)
             truncated = step.get("infos", {index: {}})[index].get("TimeLimit.truncated", False)
-            stream.add(
-                actions[index], rewards[index], observation, step["dones"][index] and not truncated
-            )
-            if step["dones"][index]:
-                stream.begin(observation)
+            done = step["dones"][index]
+            add = stream.add_last if done else stream.add
+            add(actions[index], rewards[index], observation, done and not truncated)
         news = self._watch.advance()
         if news:
             self._log()

@@ -43,6 +43,11 @@ class Stream:
             self._unread.append((*step, self._starts, bool(terminated)))
             self._starts = False
 
+    def add_last(self, action: Any, reward: Any, next_start: Any, terminated: Any) -> None:
+        """Record a step after which the environment reset itself, which changed no sensor."""
+        self.add(action, reward, self._present, terminated)
+        self.begin(next_start)
+
     def trajectories(self) -> Trajectories:
         """The steps that are kept."""
         self._read()

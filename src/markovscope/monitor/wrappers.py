@@ -117,11 +117,11 @@ class VectorMarkovMonitor(Watching, VectorWrapper):
         ended, taken = np.logical_or(terminated, truncated), [*iterate(self.action_space, actions)]
         for index, stream in enumerate(self._watch.streams):
             observation = item_of(observations, index)
-            only_reset = self._ended[index] and not self._resets_at_once
-            if not only_reset:
-                stream.add(taken[index], rewards[index], observation, terminated[index])
-            if only_reset or (ended[index] and self._resets_at_once):
+            if self._ended[index] and not self._resets_at_once:
                 stream.begin(observation)
+            else:
+                add = stream.add_last if ended[index] and self._resets_at_once else stream.add
+                add(taken[index], rewards[index], observation, terminated[index])
         self._ended = ended
         # `info` is left alone: other wrappers expect one entry a copy under each of its keys.
         self._watch.advance()
