@@ -114,8 +114,8 @@ def test_no_history_leaves_the_environment_as_it_is():
     ("terms", "scales", "message"),
     [
         ([("rewad", 1)], None, "Did you mean 'reward'"),
-        ([("a", 0)], None, "nearest valid value is 1"),
-        ([("a", 10**9)], None, "nearest valid value is 1000"),
+        ([("a", 0)], None, "lag is 0. Give a whole number from 1"),
+        ([("a", 10**9)], None, "from 1 to 1,000"),
         (["action"], None, r"\(variable, lag\)"),
         ([("action", 1)], {"action": 1}, "no numeric observation 'action'"),
         ([("a", 1)], {"a": 0}, "'scale' must be"),

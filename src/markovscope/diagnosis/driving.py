@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import gymnasium as gym
 import numpy as np
+from pydantic import Field, NonNegativeInt
 
 from markovscope.agents.given_policy import read_policy
 from markovscope.agents.recorder import Recorder, Recording
@@ -16,6 +17,7 @@ from markovscope.data.trajectories import Trajectories
 from markovscope.environments.batches import Batch, is_sb3_vec_env, layers, local_copies
 from markovscope.environments.spaces import action_columns, observation_columns
 from markovscope.errors import InputError
+from markovscope.settings import validated
 
 MOST_STEPS = 2_000_000
 # Keeps the later rollouts of one seed apart from the first rollouts of its neighbours.
@@ -40,12 +42,10 @@ class Driver:
     """
 
     def __init__(self, env: Any, policy: Any, seed: int) -> None:
-        if seed < 0:
-            raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}.")
         statistics = None
         if is_sb3_vec_env(env, "VecNormalize"):  # record raw values, whose scale does not drift
             statistics, env = env, env.venv
-        self._env, self._seed = env, int(seed)
+        self._env, self._seed = env, validated("seed", seed, NonNegativeInt)
         self._batch = None if isinstance(env, gym.Env) else Batch.of(env)
         normalized = any(is_sb3_vec_env(layer, "VecNormalize") for layer in layers(env))
         self.single = self._batch.one_copy() if self._batch else env
@@ -62,8 +62,7 @@ class Driver:
 
     def recording(self, total: int, recorder: Callable[[], Recorder]) -> Recording:
         """`gather`, with recorders of the caller's, which can keep images and encodings."""
-        if not 1 <= total <= MOST_STEPS:
-            raise InputError(f"steps must be from 1 to {MOST_STEPS:,}, not {total:,}.")
+        total = validated("steps", total, Annotated[int, Field(ge=1, le=MOST_STEPS)])
         missing = total - sum(part.trajectories.steps for part in self._parts)
         seed = self._seed + _SEED_STRIDE * len(self._parts)
         with self.errors_explained(), self._left_as_found():

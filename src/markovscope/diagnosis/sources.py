@@ -6,11 +6,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pydantic import PositiveInt
 
 from markovscope.data.grids import cells_of, read_grids
 from markovscope.data.images import thumbnail
@@ -18,6 +18,7 @@ from markovscope.data.logs.roles import Roles, select_columns
 from markovscope.data.trajectories import Trajectories
 from markovscope.diagnosis.views import View, view_of_encodings, view_with_images
 from markovscope.errors import InputError
+from markovscope.settings import validated
 
 if TYPE_CHECKING:
     import gymnasium as gym
@@ -76,10 +77,7 @@ def open_source(
     encoder: Any = None,
 ) -> Iterator[OpenedSource]:
     """Read a log, or drive an environment for `steps` steps, by default `env_steps`."""
-    if steps is not None and (
-        isinstance(steps, bool) or not isinstance(steps, Integral) or steps < 1
-    ):
-        raise InputError(f"steps must be a whole number of at least 1, not {steps!r}.")
+    steps = validated("steps", steps, PositiveInt | None)
     env = as_env(source)
     if env is None:
         if policy is not None:
