@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from threading import Event
 
 import gymnasium as gym
 import numpy as np
@@ -12,7 +14,8 @@ from markovscope.cli.main import main
 from markovscope.data.summaries import Summary
 from markovscope.environments.history import History
 from markovscope.payoffs.remedies import recurrent_code, wrapper_code
-from markovscope.payoffs.training import arms, runs, survey
+from markovscope.payoffs.training import arms, survey
+from markovscope.study.training_record import TrainingRecord
 
 TASK = TASKS["Previous symbol"]
 FAST = {"n_steps": 128, "n_epochs": 4, "learning_rate": 0.01, "gamma": 0.5}
@@ -71,6 +74,23 @@ def test_an_interrupted_call_resumes_with_the_same_answer(tmp_path):
     assert "No arm beats random actions" in resumed.reason
 
 
+def test_two_like_calls_at_once_take_turns():
+    options, waiting, second = {"steps": 128, "budget": 1e-6}, Event(), []
+
+    def note_the_wait(step):
+        if step.startswith("Waiting"):
+            waiting.set()
+
+    def start_the_second(step):
+        if step.startswith("Trained"):
+            second.append(pool.submit(quick, progress=note_the_wait, **options))
+            assert waiting.wait(timeout=300)
+
+    with ThreadPoolExecutor(1) as pool:
+        first = quick(progress=start_the_second, **options)
+    assert second[0].result().arms == first.arms
+
+
 def test_a_folder_is_reused_only_by_the_same_environment(tmp_path):
     options = {"steps": 128, "budget": 1e-6, "folder": tmp_path / "runs"}
     assert "budget does not cover" in quick(**options).reason
@@ -117,7 +137,7 @@ def test_the_code_for_an_lstm_builds_the_learner_that_was_trained(make_env):
 
 
 def test_a_run_is_scored_by_the_episodes_that_ended_in_each_part():
-    run = runs.FinishedRun(episodes=(1, 3, 0, 0), totals=(1.0, 7.0, 0.0, 0.0), seconds=0)
+    run = TrainingRecord("compiled", 100, episode_returns=(1.0, 3.0), episode_ends=(20, 50))
     np.testing.assert_array_equal(run.mean_returns(2), [2, np.nan])
 
 

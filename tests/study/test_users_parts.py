@@ -23,8 +23,8 @@ from markovscope.study.jobs.score_mvs import score_mvs
 from markovscope.study.jobs.train import train_run
 from markovscope.study.plan import Plan
 from markovscope.study.stored import GAIN_FORMAT, TRAINING_FORMAT
-from markovscope.study.tables.records import TrainingRecord
 from markovscope.study.tables.writing import write_tables
+from markovscope.study.training_record import TrainingRecord
 
 OWN = """
 import random

@@ -17,8 +17,8 @@ from markovscope.study.measures import BUILT_IN, Quantity, users_quantity
 from markovscope.study.stored import folder_name, run_folder
 from markovscope.study.tables.curves import seed_curves
 from markovscope.study.tables.reading import read_study_table
-from markovscope.study.tables.records import TrainingRecord
 from markovscope.study.tables.summary import estimates
+from markovscope.study.training_record import TrainingRecord
 
 _COMPARISON = ["measure", "first", "second", "difference", "low", "high", "paired"]
 

@@ -7,8 +7,8 @@ import pytest
 from markovscope.study.columns import names_in_a_cell
 from markovscope.study.tables.curves import smoothed_curve
 from markovscope.study.tables.fixes import compare_fixes
-from markovscope.study.tables.records import TrainingRecord
 from markovscope.study.tables.summary import summarise
+from markovscope.study.training_record import TrainingRecord
 from support.run_tables import condition, random_reference, runs_of
 
 
@@ -35,13 +35,13 @@ def test_split_seeds_are_inconclusive():
 
 
 def test_returns_and_curves_average_the_last_ten_episodes():
-    training = TrainingRecord("compiled", 200, (), tuple(range(20)), tuple(range(10, 201, 10)))
+    training = TrainingRecord("compiled", 200, tuple(range(20)), tuple(range(10, 201, 10)))
     assert (training.final_return("final"), training.final_return("early")) == (14.5, 0.5)
     curve = dict(zip(*smoothed_curve(training), strict=True))
     assert math.isnan(curve[8])
     assert (curve[10], curve[30], curve[200]) == (0, 1, 14.5)
     assert len(training.returns_by("early")) == 2
-    assert TrainingRecord("sb3", 200, (), (), ()).final_return("final") is None
+    assert TrainingRecord("sb3", 200, (), ()).final_return("final") is None
 
 
 def test_recovery_is_a_share_of_what_was_surely_lost():

@@ -3,13 +3,14 @@
 import hashlib
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from markovscope.agents.agent import Agent
@@ -24,7 +25,7 @@ from markovscope.payoffs.remedies import recurrent_code, wrapper_code
 from markovscope.payoffs.result import Arm, Effort, PayoffResult, arm_from
 from markovscope.payoffs.settings import BUDGET, RECURRENT_BUDGET, PayoffSettings
 from markovscope.payoffs.training import arms, conclusions
-from markovscope.payoffs.training.runs import SLICES, Runs
+from markovscope.payoffs.training.runs import Runs
 from markovscope.payoffs.training.sequential import Look, run_looks
 from markovscope.payoffs.training.survey import SURVEY_STEPS, EnvFactory, survey
 from markovscope.probing.api import probe
@@ -32,6 +33,7 @@ from markovscope.results import plain
 from markovscope.storage import PathLike, require_writable
 
 FRAMES = 4
+_CURVE_POINTS = 20
 _FIRST_STEPS = 10_000
 _ENDLESS_HORIZON = 1_000
 _RANDOM_EPISODES = 10
@@ -73,26 +75,23 @@ def payoff_in_env(
             "The environment does not repeat itself under a seed, so the seeds are not paired "
             "and an interrupted call cannot resume. Draw its randomness from self.np_random."
         )
-    identity = hashlib.sha256(repr([digests, agent]).encode()).hexdigest()[:16]
-    kept = Path(folder or user_cache_path("markovscope") / "payoff" / identity)
     budget = settings.budget or (RECURRENT_BUDGET if recurrent else BUDGET)
     workers = settings.workers or -1
-    runs = Runs(
-        designs, digests, kept, seed=seed, budget=budget, workers=workers, progress=progress
-    )
     episode = len(at_random.rewards) // len(at_random.returns)
     # Each quarter of a run must see an episode end in each copy of the environment.
     copies = max(design.agent.n_envs for design in designs.values())
-    look = run_looks(
-        runs,
-        {arm: design.placebo for arm, design in designs.items() if design.placebo},
-        at_random.returns,
-        floor=settings.floor,
-        steps=settings.steps or max(_FIRST_STEPS, episode * max(SLICES, 4 * copies)),
-        lengthen=settings.steps is None,
-    )
-    if folder is None:  # a later call may meet changed code that random actions never reach
-        shutil.rmtree(kept, ignore_errors=True)
+    with _folder_of_runs(folder, repr([digests, agent, seed]), progress) as kept:
+        runs = Runs(
+            designs, digests, kept, seed=seed, budget=budget, workers=workers, progress=progress
+        )
+        look = run_looks(
+            runs,
+            {arm: design.placebo for arm, design in designs.items() if design.placebo},
+            at_random.returns,
+            floor=settings.floor,
+            steps=settings.steps or max(_FIRST_STEPS, episode * max(_CURVE_POINTS, 4 * copies)),
+            lengthen=settings.steps is None,
+        )
 
     found = dict(_arms(look, designs, runs))
     remedy = _remedy(look.remedy, designs[look.remedy]) if look.verdict == "pays" else {}
@@ -118,6 +117,29 @@ def payoff_in_env(
             reused=runs.reused,
         ),
     )
+
+
+@contextmanager
+def _folder_of_runs(given: PathLike | None, identity: str, progress: Progress) -> Iterator[Path]:
+    """The user's folder, or one in the cache that lasts until a call ends uninterrupted."""
+    if given is not None:
+        yield Path(given)
+        return
+    name = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    folder = user_cache_path("markovscope") / "payoff" / name
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.with_suffix(".lock"))
+    try:
+        lock.acquire(blocking=False)
+    except TimeoutError:
+        progress("Waiting for another call that trains the same runs")
+        lock.acquire()
+    try:
+        yield folder
+        # A later call may meet changed code that random actions never reach.
+        shutil.rmtree(folder, ignore_errors=True)
+    finally:
+        lock.release()
 
 
 def _remedy(name: str, design: arms.Design) -> dict[str, Any]:
@@ -169,8 +191,8 @@ def _arms(look: Look, designs: Mapping[str, arms.Design], runs: Runs) -> Iterato
     yield "random", arm_from("random actions", student_interval(look.random))
     for name, design in designs.items():
         returns = scores.last[name]
-        slices = runs.mean_returns(name, scores.steps, scores.seeds, SLICES).T
-        middles = (np.arange(SLICES) + 0.5) * scores.steps / SLICES
+        slices = runs.mean_returns(name, scores.steps, scores.seeds, _CURVE_POINTS).T
+        middles = (np.arange(_CURVE_POINTS) + 0.5) * scores.steps / _CURVE_POINTS
         curve = [
             (int(step), *np.nan_to_num(interval, nan=interval.estimate).tolist())
             for step, interval in zip(middles, map(student_interval, slices), strict=True)

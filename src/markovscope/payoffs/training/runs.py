@@ -1,10 +1,9 @@
-"""Train the arms on all cores, and keep each finished run on disk."""
+"""Train the arms on all cores, and keep each finished run on disk, as a study does."""
 
 import hashlib
 import json
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,26 +15,9 @@ from markovscope.budget import Progress
 from markovscope.payoffs.training.arms import Design
 from markovscope.payoffs.training.sequential import Scores
 from markovscope.phrases import count
-from markovscope.results import Result, plain
+from markovscope.results import plain
 from markovscope.seeding import fresh_seed
-from markovscope.storage import Format
-
-RUN_FORMAT = Format("payoff_run")
-SLICES = 20
-
-
-@dataclass(frozen=True)
-class FinishedRun(Result):
-    """For each of `SLICES` equal parts of a run, the episodes that ended and their total return."""
-
-    episodes: tuple[int, ...]
-    totals: tuple[float, ...]
-    seconds: float
-
-    def mean_returns(self, parts: int) -> np.ndarray:
-        """The mean return in each of so many equal parts, and NaN where no episode ended."""
-        episodes, totals = np.reshape([self.episodes, self.totals], (2, parts, -1)).sum(axis=-1)
-        return np.asarray(totals / np.where(episodes, episodes, np.nan))
+from markovscope.study.training_record import FILE, TrainingRecord, write_training
 
 
 class Runs:
@@ -60,7 +42,7 @@ class Runs:
     ) -> None:
         self._designs, self._digests, self._folder = designs, digests, folder
         self._seed, self._budget, self._workers, self._progress = seed, budget, workers, progress
-        self._finished: dict[tuple[str, int, int], FinishedRun] = {}
+        self._finished: dict[tuple[str, int, int], TrainingRecord] = {}
         self.reused = 0
 
     @property
@@ -77,7 +59,7 @@ class Runs:
     def scores(self, steps: int, seeds: int) -> Scores:
         """Train whatever is missing of the first `seeds` runs of this length."""
         paths = {key: self._path(*key) for key in self._missing(steps, seeds)}
-        untrained = {key: path for key, path in paths.items() if not path.exists()}
+        untrained = {key: path for key, path in paths.items() if not (path / FILE).exists()}
         self.reused += len(paths) - len(untrained)
         spent = f"{self.seconds:.0f} of {self._budget:g} CPU-seconds spent"
         self._progress(f"Training to {count(seeds, 'seed')} of {steps:,} steps ({spent})")
@@ -89,7 +71,7 @@ class Runs:
             if done % len(self._designs) == 0:
                 self._progress(f"Trained {done} of {len(untrained)} runs of {steps:,} steps")
         for key, path in paths.items():
-            self._finished[key] = FinishedRun.from_dict(RUN_FORMAT.read_json(path))
+            self._finished[key] = TrainingRecord.read(path)
         quarters = {arm: self.mean_returns(arm, steps, seeds, 4) for arm in self._designs}
         return Scores(
             steps,
@@ -109,19 +91,12 @@ class Runs:
     def _path(self, arm: str, steps: int, index: int) -> Path:
         identity = [__version__, self._digests[arm], plain(self._designs[arm].agent), self._seed]
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
-        return self._folder / f"{arm}-{digest}" / f"steps-{steps}-seed-{index}.json"
+        return self._folder / f"{arm}-{digest}" / f"steps-{steps}" / f"seed-{index}"
 
 
-def _train(design: Design, steps: int, seed: int, path: Path) -> None:
-    began = time.process_time()
-    model = path.with_suffix(".zip")
-    done = train(
+def _train(design: Design, steps: int, seed: int, folder: Path) -> None:
+    began, model = time.process_time(), folder / "model.zip"
+    training = train(
         design.make_env, design.agent, steps=steps, seed=seed, model_path=model, quiet=True
     )
-    part = np.minimum((done.episode_ends - 1) * SLICES // steps, SLICES - 1)
-    run = FinishedRun(
-        tuple(np.bincount(part, minlength=SLICES)),
-        tuple(np.bincount(part, done.episode_returns, SLICES)),
-        time.process_time() - began,
-    )
-    RUN_FORMAT.write_json(path, run.to_dict())
+    write_training(folder, steps=steps, seconds=time.process_time() - began, **vars(training))

@@ -12,11 +12,11 @@ from markovscope.agents.agent import Agent
 from markovscope.agents.training import train
 from markovscope.data.trajectories import Trajectories
 from markovscope.environments.history import History
-from markovscope.results import plain
 from markovscope.seeding import seed_global_generators
 from markovscope.study.provenance import cpu_name
 from markovscope.study.run_envs import make_run_env
-from markovscope.study.stored import EARLY_SHARE, GAIN_FORMAT, TRAINING_FORMAT
+from markovscope.study.stored import EARLY_SHARE, GAIN_FORMAT
+from markovscope.study.training_record import write_training
 
 _TRAINING_PACKAGES = ("markovscope", "gymnasium", "numpy", "numba", "stable_baselines3", "torch")
 
@@ -39,21 +39,18 @@ def train_run(
         tensorboard=folder / "tensorboard" if plan.get("tensorboard") else None,
         compiled_envs=plan["compiled_envs"],
     )
-    record = {
-        "setting": setting,
-        "agent": plan["agent"],
-        "steps": plan["steps"],
-        "history": history.terms,
-        "scales": history.scales,
-        "summaries": history.summaries,
-        "trainer": training.trainer,
-        "compiled_env": training.compiled_env,
-        "cpu": cpu_name(),
-        "packages": {n: sys.modules[n].__version__ for n in _TRAINING_PACKAGES if n in sys.modules},
-        "episode_returns": training.episode_returns,
-        "episode_ends": training.episode_ends,
-    }
-    TRAINING_FORMAT.write_json(folder / "training.json", plain(record))
+    write_training(
+        folder,
+        setting=setting,
+        agent=plan["agent"],
+        steps=plan["steps"],
+        history=history.terms,
+        scales=history.scales,
+        summaries=history.summaries,
+        cpu=cpu_name(),
+        packages={n: sys.modules[n].__version__ for n in _TRAINING_PACKAGES if n in sys.modules},
+        **vars(training),
+    )
 
 
 def _history(setting: Mapping[str, Any], frames: int | None, diagnoses: Sequence[str]) -> History:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from markovscope.intervals import Z_95
 from markovscope.study.columns import KEY
-from markovscope.study.tables.records import FINAL_EPISODES, TrainingRecord
+from markovscope.study.training_record import FINAL_EPISODES, TrainingRecord
 
 POINTS = 100
 

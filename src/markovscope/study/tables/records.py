@@ -8,46 +8,13 @@ from typing import Any
 import numpy as np
 
 from markovscope.data.additions import Additions
-from markovscope.data.summaries import Summary
 from markovscope.measures.mvs import Link
-from markovscope.results import Result
 from markovscope.study.columns import KEY, names_in_a_cell
 from markovscope.study.measures import Measure
 from markovscope.study.rollouts import Rollouts
-from markovscope.study.stored import EARLY_SHARE, TRAINING_FORMAT, read_result
+from markovscope.study.training_record import TrainingRecord
 
-FINAL_EPISODES = 10
 _ENV_KINDS = {True: "compiled", False: "real"}
-
-
-@dataclass(frozen=True)
-class TrainingRecord(Result):
-    """The part of training.json that the tables use."""
-
-    trainer: str
-    steps: int
-    history: tuple[tuple[str, int], ...]
-    episode_returns: tuple[float, ...]
-    episode_ends: tuple[int, ...]
-    summaries: tuple[Summary, ...] = ()
-    compiled_env: bool = False
-
-    @staticmethod
-    def read(run: Path) -> "TrainingRecord":
-        """Read the record in a run's folder."""
-        return read_result(TrainingRecord, TRAINING_FORMAT, run / "training.json")
-
-    def returns_by(self, stage: str) -> np.ndarray:
-        """The returns of the episodes that had finished by a stage."""
-        returns = np.array(self.episode_returns)
-        if stage == "early":
-            returns = returns[np.array(self.episode_ends) <= EARLY_SHARE * self.steps]
-        return returns
-
-    def final_return(self, stage: str) -> float | None:
-        """The mean of the last ten of them."""
-        returns = self.returns_by(stage)
-        return float(returns[-FINAL_EPISODES:].mean()) if len(returns) else None
 
 
 @dataclass(frozen=True)
