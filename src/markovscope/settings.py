@@ -71,9 +71,9 @@ def _adapter(annotation: Any) -> TypeAdapter[Any]:
 
 
 def _advice(value: Any, schema: dict[str, Any]) -> str:
-    if "enum" in schema:
-        return did_you_mean(value, schema["enum"])
     options = [option for option in schema.get("anyOf", [schema]) if option.get("type") != "null"]
+    if len(options) == 1 and "enum" in options[0]:
+        return did_you_mean(value, options[0]["enum"])
     return f"Give {', or '.join(map(_wanted, options))}."
 
 

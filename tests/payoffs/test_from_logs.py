@@ -119,12 +119,28 @@ def test_returns_stop_at_an_end_and_are_unknown_when_cut_short():
     np.testing.assert_array_equal(Stretches.of(ends, 2).returns, [3, 6, 4, 24, 48, np.nan])
 
 
-def test_taking_short_episodes_for_terminated_is_said():
-    starts = np.isin(np.arange(200) % 7, (0, 3))
-    log = Trajectories(*np.random.default_rng(0).normal(size=(3, 200)), starts=starts)
-    for terminated, said in ((None, True), (np.roll(starts, -1), False)):
-        warnings = payoff(log.replace(terminated=terminated)).warnings
-        assert any("terminal state" in warning for warning in warnings) == said
+def test_why_episodes_end_is_asked_and_never_guessed():
+    starts = np.isin(np.arange(1400) % 7, (0, 3))
+    log = Trajectories(*np.random.default_rng(0).normal(size=(3, 1400)), starts=starts)
+    unsaid = payoff(log)
+    assert (unsaid.verdict, unsaid.arms) == ("unclear", {})
+    assert "--early-ends terminal" in unsaid.advice
+
+    marked = payoff(log.replace(terminated=np.arange(1400) % 7 == 2))
+    assert payoff(log, early_ends="terminal") == marked
+    assert marked.log.whole_episodes
+    assert not payoff(log, early_ends="truncated").log.whole_episodes
+    with pytest.raises(InputError, match="Did you mean 'terminal'"):
+        payoff(log, early_ends="terminated")
+
+
+def test_a_log_of_few_uneven_episodes_is_answered_with_a_warning():
+    starts = np.isin(np.arange(600), (0, 150, 400))
+    log = Trajectories(*np.random.default_rng(0).normal(size=(3, 600)), starts=starts)
+    for early_ends, warned in ((None, True), ("truncated", False)):
+        result = payoff(log, early_ends=early_ends)
+        assert "logged" in result.arms
+        assert any("terminal state" in warning for warning in result.warnings) == warned
 
 
 def test_the_ridge_regression_is_that_of_scikit_learn():

@@ -4,17 +4,26 @@ import argparse
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from markovscope.cli import answers, sources
-from markovscope.payoffs.settings import BUDGET, RECURRENT_BUDGET, PayoffSettings
+from markovscope.payoffs.settings import BUDGET, RECURRENT_BUDGET, EarlyEnds, PayoffSettings
 
 _COUNTS = {
     "frames": "steps in the frame stack (default: 4), or in a log's history (default: 8)",
     "horizon": "the most steps that a return adds up (default: an episode, or 100 in a long log)",
     "workers": "processes that train (default: one for each core)",
 }
-_PASSED_ON = (*_COUNTS, "budget", "floor", "recurrent", "ceiling", "folder", "reward_formula")
+_PASSED_ON = (
+    *_COUNTS,
+    "budget",
+    "floor",
+    "recurrent",
+    "ceiling",
+    "folder",
+    "reward_formula",
+    "early_ends",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reward-formula",
         metavar="FORMULA",
         help="a log's reward, like --reward-formula='-abs(next(room) - 21)'",
+    )
+    parser.add_argument(
+        "--early-ends",
+        choices=get_args(EarlyEnds),
+        help="how a log's shorter episodes ended, if it has no column `terminated`",
     )
     group = parser.add_argument_group("for training")
     group.add_argument(

@@ -204,6 +204,16 @@ class Trajectories:
         """For every row, a variable's value `lag` steps earlier, or NaN where there is none."""
         return self.shift(self.column(name), lag, fill=np.nan)
 
+    def adjacent(self, values: np.ndarray, *, ahead: bool) -> np.ndarray:
+        """For every row, the next or the previous of `values`, or NaN across a reset or a gap.
+
+        Unlike `shift`, this reaches rows that lack other values.
+        """
+        follows = ~self.starts & ~self.gaps
+        if ahead:
+            return np.where(np.roll(follows, -1), np.roll(values, -1), np.nan)
+        return np.where(follows, np.roll(values, 1), np.nan)
+
     def shift(self, values: np.ndarray, lag: int, *, fill: float | None = None) -> np.ndarray:
         """For every row, the entry of `values` that lies `lag` steps earlier.
 

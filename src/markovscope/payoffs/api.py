@@ -15,7 +15,7 @@ from markovscope.diagnosis.result import CheckResult
 from markovscope.diagnosis.sources import as_env, is_factory
 from markovscope.errors import InputError, require_known
 from markovscope.payoffs.result import PayoffResult
-from markovscope.payoffs.settings import PayoffSettings
+from markovscope.payoffs.settings import EarlyEnds, PayoffSettings
 from markovscope.payoffs.training.arms import DEFAULT_PPO
 from markovscope.payoffs.training.survey import EnvFactory
 from markovscope.storage import PathLike
@@ -33,6 +33,7 @@ def payoff(
     workers: int | None = None,
     folder: PathLike | None = None,
     reward_formula: str | None = None,
+    early_ends: EarlyEnds | None = None,
     frames: int | None = None,
     steps: int | None = None,
     horizon: int | None = None,
@@ -62,6 +63,8 @@ def payoff(
         folder: Keeps the runs and models, for later calls to reuse. Without it, they are kept
             only until a call ends uninterrupted.
         reward_formula: For a log, the reward as arithmetic on columns: "-abs(next(room) - 21)".
+        early_ends: For a log that has no column `terminated`, how the episodes that are shorter
+            than the longest ended: in a "terminal" state, or "truncated".
         frames: Steps in the frame stack, the present included: 4. For a log, in the history: 8.
         steps: The length of each run. By default 10,000, doubled while the curves rise. For a
             log, the steps to read: by default the first 50,000.
@@ -78,6 +81,7 @@ def payoff(
         frames=frames,
         steps=steps,
         horizon=horizon,
+        early_ends=early_ends,
         budget=budget,
         workers=workers,
         seed=seed,
@@ -98,7 +102,8 @@ def payoff(
         return payoff_in_log(source, Roles(**roles), reward_formula, settings, progress)
     from markovscope.payoffs.training.comparison import payoff_in_env
 
-    _refuse(roles | {"reward_formula": reward_formula}, "a log", "an environment")
+    of_logs = {"reward_formula": reward_formula, "early_ends": early_ends}
+    _refuse(roles | of_logs, "a log", "an environment")
     if check is not None and not isinstance(check, CheckResult):
         raise InputError(f"check is a {type(check).__name__}. Give what markovscope.check returns.")
     options |= {"agent": _as_agent(agent), "checked": check}

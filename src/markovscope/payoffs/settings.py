@@ -1,7 +1,7 @@
 """The options of `payoff`."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -10,6 +10,8 @@ from markovscope.settings import Settings
 ALPHA = 0.05
 BUDGET = 600
 RECURRENT_BUDGET = 3600
+
+EarlyEnds = Literal["terminal", "truncated"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +27,8 @@ class PayoffSettings(Settings):
     """The steps of each training run, or those to read from a log."""
     horizon: Annotated[int, Field(ge=1, le=100_000)] | None = None
     """The most steps that a return adds up."""
+    early_ends: EarlyEnds | None = None
+    """How the episodes that are shorter than the longest ended, in a log that does not say."""
     budget: PositiveFloat | None = None
     """CPU-seconds of training, over all cores."""
     workers: PositiveInt | None = None

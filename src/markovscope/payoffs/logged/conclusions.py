@@ -12,9 +12,9 @@ CONFOUNDING = (
     "If whoever chose the logged actions saw something that the log lacks, its effects are "
     "credited to the actions, and every figure here can be wrong. No test on the log can tell."
 )
-ENDS_ASSUMED = (
-    "The log does not say which episodes ended in a terminal state, so all that are shorter than "
-    "the longest are taken to have. If some were cut short, mark the others in `terminated`."
+ENDS_UNKNOWN = (
+    "The log does not say why its episodes end, so none counts as ending in a terminal state. If "
+    "the shorter ones did, as when a pole falls, give --early-ends terminal."
 )
 _EXPLORE = "Log a while with some of the actions chosen at random."
 
@@ -30,6 +30,11 @@ class Conclusion:
     share: float | None = None
 
 
+WHY_EPISODES_END = Conclusion(
+    "Some episodes are shorter than others, and the log does not say why. The returns depend on it.",
+    "Give --early-ends terminal if they ended in a terminal state, as when a pole falls, or "
+    "--early-ends truncated if they were cut short. If both happen, add a column `terminated`.",
+)
 NO_EXPLORATION = Conclusion(
     "Offline RL is not worth trying: the state and its past all but fix the logged actions, so "
     "the log cannot say what others would do. No return is estimated.",

@@ -20,7 +20,13 @@ from markovscope.payoffs.logged import conclusions
 from markovscope.payoffs.logged.conclusions import Conclusion
 from markovscope.payoffs.logged.formula import evaluate_formula
 from markovscope.payoffs.logged.halves import Half, effect_p_values, one_step_errors, split
-from markovscope.payoffs.logged.returns import Estimates, Stretches, logged_return
+from markovscope.payoffs.logged.returns import (
+    Estimates,
+    Stretches,
+    early_ends,
+    has_short_episodes,
+    logged_return,
+)
 from markovscope.payoffs.logged.transitions import PastCode, blocks_of, usable_rows
 from markovscope.payoffs.result import Arm, LogEvidence, PayoffResult, arm_from
 from markovscope.payoffs.settings import ALPHA, BUDGET, PayoffSettings
@@ -46,14 +52,18 @@ def payoff_in_log(
     with open_source(source, roles, policy=None, steps=None, env_steps=0, seed=0) as data:
         whole = _with_rewards(data, formula)
     log = first_steps(whole, settings.steps or MOST_STEPS)
+    if settings.early_ends == "terminal" and log.terminated is None:
+        log = log.replace(terminated=early_ends(log))
+    ends_unknown = log.terminated is None and not settings.early_ends and early_ends(log).any()
+    must_ask = ends_unknown and has_short_episodes(log, settings.horizon)
     assessment = _Assessment(log, settings, budget)
-    conclusion = assessment.conclude()
+    conclusion = conclusions.WHY_EPISODES_END if must_ask else assessment.conclude()
 
     warnings = [*data.warnings, *data_warnings(log)]
     if settings.steps is None and whole.steps > MOST_STEPS:
         warnings.append(f"Only the first {MOST_STEPS:,} steps are used. Set steps for more.")
-    if log.terminated is None and assessment.stretches.ended.any():
-        warnings.append(conclusions.ENDS_ASSUMED)
+    if ends_unknown and not must_ask:
+        warnings.append(conclusions.ENDS_UNKNOWN)
     pays = conclusion.verdict == "pays"
     past = [(name, assessment.frames - 1) for name in data.trajectories.names]
     return PayoffResult(

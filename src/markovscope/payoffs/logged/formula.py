@@ -86,7 +86,7 @@ class _Evaluator:
             ):
                 return _applied(_OPERATORS[type(op)], self(left), self(right))
             case ast.Call(ast.Name(name), [argument], []) if name in _SHIFTS:
-                return self._shifted(self(argument), ahead=name == "next")
+                return self._steps.adjacent(self(argument), ahead=name == "next")
             case ast.Call(ast.Name(name), arguments, []) if (
                 name in _FUNCTIONS and len(arguments) == _FUNCTIONS[name].nin
             ):
@@ -130,12 +130,6 @@ class _Evaluator:
         labels = column.labels or ()
         require_known([label], labels, f"{ast.unparse(node)} is never")
         return column.values, labels.index(label)
-
-    def _shifted(self, values: np.ndarray, *, ahead: bool) -> np.ndarray:
-        follows = ~self._steps.starts & ~self._steps.gaps
-        if ahead:
-            return np.where(np.roll(follows, -1), np.roll(values, -1), np.nan)
-        return np.where(follows, np.roll(values, 1), np.nan)
 
 
 def _applied(function: Callable[..., Any], *operands: Any) -> np.ndarray:

@@ -36,21 +36,36 @@ class Stretches:
     @staticmethod
     def of(log: Trajectories, horizon: int | None) -> "Stretches":
         """Whole episodes if they are many and short, or else `horizon` steps from every step."""
-        steps, episode = np.flatnonzero(~log.finals), np.cumsum(log.starts) - 1
-        lengths = np.bincount(episode[steps], minlength=log.episodes)
-        longest = int(lengths.max())
-        whole = log.episodes >= _FEWEST_EPISODES and longest <= (horizon or _LONGEST_EPISODE)
+        ended = np.zeros(len(log), dtype=bool) if log.terminated is None else log.terminated
+        longest = int(_episode_lengths(log).max())
+        known = log.terminated is not None or not early_ends(log).any()
+        whole = known and has_short_episodes(log, horizon)
         horizon = longest if whole else min(horizon or HORIZON, longest)
-        ended = log.terminated
-        if ended is None:  # an episode that is shorter than some other did not meet a time limit
-            last = steps[np.diff(episode[steps], append=log.episodes - 1) > 0]
-            ended = np.isin(np.arange(len(log)), last[lengths[episode[last]] < longest]) & whole
         rewards = np.where(log.finals, np.nan, log.column(log.reward_name))
-        goes_on = np.roll(~log.starts & ~log.gaps, -1)
         returns = rewards
         for _ in range(horizon - 1):
-            returns = rewards + np.where(ended, 0, np.where(goes_on, np.roll(returns, -1), np.nan))
+            returns = rewards + np.where(ended, 0, log.adjacent(returns, ahead=True))
         return Stretches(horizon, whole, log.starts if whole else ~log.finals, ended, returns)
+
+
+def has_short_episodes(log: Trajectories, horizon: int | None) -> bool:
+    """Whether the episodes are so many and so short that a return is the sum over one."""
+    longest = _episode_lengths(log).max()
+    return bool(log.episodes >= _FEWEST_EPISODES and longest <= (horizon or _LONGEST_EPISODE))
+
+
+def early_ends(log: Trajectories) -> np.ndarray:
+    """True on the last step of each episode that is shorter than the longest, but for the log's."""
+    steps, episode = np.flatnonzero(~log.finals), np.cumsum(log.starts) - 1
+    last, lengths = (
+        steps[np.diff(episode[steps], append=log.episodes - 1) > 0],
+        _episode_lengths(log),
+    )
+    return np.isin(np.arange(len(log)), last[lengths[episode[last]] < lengths.max()])
+
+
+def _episode_lengths(log: Trajectories) -> np.ndarray:
+    return np.bincount(np.cumsum(log.starts)[~log.finals] - 1, minlength=log.episodes)
 
 
 def logged_return(returns: np.ndarray, blocks: np.ndarray) -> Interval:
