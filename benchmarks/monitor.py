@@ -12,7 +12,7 @@ from markovscope import MarkovMonitor
 from markovscope.agents.agent import Agent
 from markovscope.agents.training import train
 from markovscope.environments.creation import make_env
-from markovscope.environments.spaces import observation_columns
+from markovscope.environments.naming import observation_columns
 from markovscope.wrappers import MuteSensor
 
 # With its default settings, PPO would hardly begin to learn Pendulum in these runs.

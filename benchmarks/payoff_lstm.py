@@ -18,7 +18,7 @@ from markovscope.agents.rollouts import evaluate
 from markovscope.agents.training import train
 from markovscope.environments.creation import make_env
 from markovscope.environments.history import History
-from markovscope.environments.spaces import observation_columns
+from markovscope.environments.naming import observation_columns
 from markovscope.payoffs.training.arms import DEFAULT_PPO, Design, recurrent_arms
 from markovscope.wrappers import DropDimensions
 

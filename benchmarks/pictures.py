@@ -18,8 +18,8 @@ from benchmarks.ledger import Ledger
 from markovscope import GainSettings, check
 from markovscope.budget import Budget
 from markovscope.data.logs.roles import Roles
-from markovscope.diagnosis.sources import open_source
 from markovscope.environments.creation import make_env
+from markovscope.sources.opening import open_source
 
 COST_FRAMES = 10_000
 

@@ -18,8 +18,8 @@ import pandas as pd
 import markovscope
 from benchmarks.ledger import Ledger, timed
 from markovscope.environments.creation import make_env
+from markovscope.environments.naming import observation_columns
 from markovscope.environments.perturbations import from_dict
-from markovscope.environments.spaces import observation_columns
 
 FOLDER = Path("docs/results/environments")
 PARTS = ("gymnasium", "hidden_state", "popgym", "velocities", "noise")

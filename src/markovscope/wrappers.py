@@ -10,7 +10,7 @@
 from markovscope.data.summaries import Summary
 from markovscope.environments.frame_stack import StackFrames
 from markovscope.environments.history import AddHistory
-from markovscope.environments.spaces import NameDimensions
+from markovscope.environments.naming import NameDimensions
 from markovscope.environments.summaries import AddSummaries
 from markovscope.environments.wrappers.actuators import ActionDelay, ActionNoise, StickyActions
 from markovscope.environments.wrappers.noisy import (

@@ -11,7 +11,7 @@ from stable_baselines3.common.envs import BitFlippingEnv
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from markovscope import InputError
-from markovscope.diagnosis.driving import Driver
+from markovscope.sources.driving import Driver
 from support.exact_envs import Counter
 
 

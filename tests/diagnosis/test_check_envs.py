@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from markovscope import InputError, check
-from markovscope.diagnosis import api, views
-from markovscope.diagnosis.driving import Driver
-from markovscope.environments.spaces import observation_columns
+from markovscope.diagnosis import api
+from markovscope.environments.naming import observation_columns
 from markovscope.measures.history_gain.result import HistoryGain
+from markovscope.sources import views
+from markovscope.sources.driving import Driver
 from markovscope.wrappers import ActionDelay, DropDimensions, NameDimensions
 from support.exact_envs import SPACES, Counter, Sampler
 

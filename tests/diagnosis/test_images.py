@@ -8,9 +8,9 @@ from markovscope.data.additions import Additions
 from markovscope.data.features import image_features
 from markovscope.data.images import thumbnail
 from markovscope.data.logs.roles import Roles
-from markovscope.diagnosis.fixes import HistoryFix
-from markovscope.diagnosis.sources import open_source
 from markovscope.report.check.page import check_page
+from markovscope.sources.fixes import HistoryFix
+from markovscope.sources.opening import open_source
 from markovscope.wrappers import StackFrames
 from support.exact_envs import Sampler
 from support.picture_envs import SIDE, Corridor, drawn_spring, picture

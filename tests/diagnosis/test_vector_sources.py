@@ -12,8 +12,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from markovscope import InputError, check
 from markovscope.data.logs.roles import Roles
-from markovscope.diagnosis.sources import open_source
 from markovscope.environments.batches import Batch
+from markovscope.sources.opening import open_source
 
 
 class Walk(gym.Env):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from markovscope import wrappers
-from markovscope.environments.spaces import Columns
+from markovscope.environments.columns import Columns
 from support.exact_envs import SPACES, Counter, observe
 
 

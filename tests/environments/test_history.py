@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env
 from markovscope.data.trajectories import Trajectories
 from markovscope.environments.creation import make_env
 from markovscope.environments.history import AddHistory, History
-from markovscope.environments.spaces import NameDimensions, action_columns, observation_columns
+from markovscope.environments.naming import NameDimensions, action_columns, observation_columns
 from markovscope.errors import InputError
 from support.exact_envs import SPACES, Counter, Sampler, observe
 
@@ -118,7 +118,7 @@ def test_no_history_leaves_the_environment_as_it_is():
         ([("a", 10**9)], None, "from 1 to 1,000"),
         (["action"], None, r"\(variable, lag\)"),
         ([("action", 1)], {"action": 1}, "no numeric observation 'action'"),
-        ([("a", 1)], {"a": 0}, "'scale' must be"),
+        ([("a", 1)], {"a": 0}, "scale is 0"),
         ([("c", 2)], None, "'c_lag1' is already observed"),
     ],
 )

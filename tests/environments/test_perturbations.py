@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from markovscope.environments.creation import make_env
+from markovscope.environments.naming import observation_columns
 from markovscope.environments.perturbations import KINDS, Composed, Drop, Gaussian, from_dict
-from markovscope.environments.spaces import observation_columns
 from markovscope.errors import InputError
 from support.exact_envs import SPACES, Counter, Sampler, observe
 
@@ -144,13 +144,13 @@ def test_a_sensor_muted_in_training_is_muted_from_the_start_of_rollouts():
         ({"kind": "gaussian", "variance": 1, "dimensions": "pole_angel"}, "mean 'pole_angle'"),
         ({"kind": "gaussian", "variance": 1, "dimensions": [4]}, r"to 3 \(pole_angular_vel"),
         ({"kind": "gaussian", "variance": 1, "dimensions": [2, "pole_angle"]}, "twice"),
-        ({"kind": "gaussian", "variance": 1, "dimensions": [1.5]}, "name or an index"),
+        ({"kind": "gaussian", "variance": 1, "dimensions": [1.5]}, "dimension is 1.5"),
         ({"kind": "ar", "coefficients": []}, "needs a coefficient"),
         ({"kind": "ar", "coefficients": [0.9, 0.3]}, "explosive"),
         ({"kind": "action_delay", "steps": 1.5}, "whole number"),
         ({"kind": "action_noise", "variance": 1}, "sticky_actions"),
         ({"kind": "packet_loss", "probability": 30}, "a number from 0 to 1"),
-        ({"kind": "quantise", "step": 0}, "'step' must be"),
+        ({"kind": "quantise", "step": 0}, "step is 0"),
         ({"kind": "drop"}, "nothing to observe"),
         ({"kind": "composed", "parts": []}, "at least two"),
     ],

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+from markovscope.environments.columns import Columns
 from markovscope.environments.creation import make_env
-from markovscope.environments.spaces import Columns, action_columns, observation_columns
+from markovscope.environments.naming import action_columns, observation_columns
 from markovscope.errors import InputError
 from markovscope.wrappers import DropDimensions, NameDimensions
 from support.exact_envs import SPACES, Sampler

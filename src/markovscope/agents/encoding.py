@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from markovscope.environments.spaces import Columns
+from markovscope.environments.columns import Columns
 from markovscope.errors import InputError
 
 Description = dict[str, Any]

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from markovscope.data.trajectories import Trajectories
-from markovscope.environments.spaces import Columns, reward_as_float
+from markovscope.environments.columns import Columns
+from markovscope.environments.step_values import reward_as_float
 from markovscope.errors import InputError
 
 # Gives an array to keep, from an observation and the action that led to it: None after a reset.

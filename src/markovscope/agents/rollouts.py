@@ -12,7 +12,7 @@ from markovscope.agents.policies import Policy
 from markovscope.agents.recorder import Recorder, Recording, finite_reward, require_finite
 from markovscope.data.trajectories import Trajectories
 from markovscope.environments.batches import Batch
-from markovscope.environments.spaces import action_columns, observation_columns
+from markovscope.environments.naming import action_columns, observation_columns
 from markovscope.errors import InputError
 
 LONGEST_EVALUATION = 10_000

@@ -29,7 +29,7 @@ from markovscope.agents.ppo_settings import linear_start
 from markovscope.agents.progress import TrainingProgress, diverged
 from markovscope.agents.recorder import finite_reward, require_finite
 from markovscope.agents.sb3_policy import all_generators_kept
-from markovscope.environments.spaces import observation_columns
+from markovscope.environments.naming import observation_columns
 from markovscope.errors import InputError, import_extra
 from markovscope.storage import PathLike, atomic_path
 

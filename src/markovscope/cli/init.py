@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _starter_config(env_id: str) -> str:
     from markovscope.environments.creation import make_env
-    from markovscope.environments.spaces import observation_columns
+    from markovscope.environments.naming import observation_columns
 
     with make_env(env_id) as env:
         columns = observation_columns(env)

@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Write the log, and return the exit status."""
     from markovscope.data.logs.writing import as_table, require_log_path, write_log
-    from markovscope.diagnosis.driving import Driver
     from markovscope.phrases import count
+    from markovscope.sources.driving import Driver
 
     require_log_path(arguments.output, *sources.input_files(arguments))
     with sources.opened(arguments) as env:

@@ -100,7 +100,7 @@ def env_from(arguments: argparse.Namespace) -> Any:
 
 def _without(env: Any, hidden: list[str]) -> Any:
     from markovscope.data.logs.roles import select_columns
-    from markovscope.environments.spaces import observation_columns
+    from markovscope.environments.naming import observation_columns
     from markovscope.wrappers import DropDimensions
 
     names = select_columns("dimension to hide", hidden, observation_columns(env).names, {})

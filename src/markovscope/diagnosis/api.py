@@ -11,7 +11,6 @@ from markovscope.data.trajectories import Trajectories
 from markovscope.diagnosis.pictures import describe_images, with_stacks
 from markovscope.diagnosis.representation import judge_encoding, judge_state
 from markovscope.diagnosis.result import CheckResult
-from markovscope.diagnosis.sources import MOST_FRAMES, OpenedSource, first_steps, open_source
 from markovscope.diagnosis.wording import next_verb
 from markovscope.measures.history_gain.result import HistoryGain
 from markovscope.measures.history_gain.settings import CHECK_SECONDS, MOST_VARIABLES, GainSettings
@@ -20,6 +19,7 @@ from markovscope.measures.matrix.measure import FEWEST_PAIRS, markov_matrix
 from markovscope.measures.matrix.result import MarkovMatrix
 from markovscope.measures.matrix.settings import MatrixSettings
 from markovscope.measures.mvs import MvsResult, MvsSettings, measure_mvs
+from markovscope.sources.opening import MOST_FRAMES, OpenedSource, first_steps, open_source
 
 # The steps taken from an environment: at first, then each time the answer is too close to call.
 CHECK_STEPS = (5_000, 15_000, 45_000)

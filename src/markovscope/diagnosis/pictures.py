@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from markovscope.answers import Fact
 from markovscope.data.additions import Additions
 from markovscope.data.features import REGIONS, region_weights
-from markovscope.diagnosis.layout import Fact
-from markovscope.diagnosis.sources import OpenedSource
-from markovscope.diagnosis.views import ENCODING, View
 from markovscope.measures.history_gain.result import HistoryGain
 from markovscope.measures.history_gain.settings import FRAME_STACK_TOLERANCE
 from markovscope.measures.history_gain.wording import addition_in_words, worded
 from markovscope.phrases import listed, percent
+from markovscope.sources.opening import OpenedSource
+from markovscope.sources.views import ENCODING, View
 
 Picture = tuple[tuple[float, ...], ...]
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from markovscope.answers import Fact
 from markovscope.budget import Budget
 from markovscope.data.trajectories import Trajectories
-from markovscope.diagnosis.layout import Fact
-from markovscope.diagnosis.views import View
 from markovscope.measures.history_gain.result import HistoryGain, Verdict
 from markovscope.measures.history_gain.settings import GainSettings
 from markovscope.phrases import listed, percent
+from markovscope.sources.views import View
 
 _RETRAIN = "Widen the encoding, or train it to predict the reward and its own next value."
 _WHOSE_FAULT = {

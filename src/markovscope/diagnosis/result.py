@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from markovscope.diagnosis.fixes import HistoryFix
-from markovscope.diagnosis.layout import Answer, Fact, VerbResult, data_read
+from markovscope.answers import VERDICTS, Answer, Fact, VerbResult, data_read
 from markovscope.diagnosis.pictures import ImageGain, image_findings
 from markovscope.diagnosis.representation import Representation
-from markovscope.diagnosis.wording import VERDICTS, findings
+from markovscope.diagnosis.wording import findings
 from markovscope.measures.history_gain.result import HistoryGain, TargetGain
 from markovscope.measures.matrix.result import MarkovMatrix
 from markovscope.measures.mvs import Link
 from markovscope.phrases import listed
+from markovscope.sources.fixes import HistoryFix
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

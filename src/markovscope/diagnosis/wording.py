@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
+from markovscope.answers import Fact, described
 from markovscope.data.additions import Additions
-from markovscope.diagnosis.layout import Fact, described
 from markovscope.measures.history_gain.result import HistoryGain, TargetGain
 from markovscope.measures.history_gain.settings import HORIZON
 from markovscope.measures.history_gain.wording import source_in_words
 from markovscope.phrases import count, listed, percent
 
-VERDICTS = {"markov": "Markov", "not_markov": "Not Markov", "inconclusive": "Inconclusive"}
 _MOST_CULPRITS = 3
 _MOST_SOURCES = 2
 _UNJUDGED = {"few_events": "too rare", "budget": "no time"}

@@ -12,14 +12,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import concatenate, create_empty_array
 
+from markovscope.environments.columns import Columns
 from markovscope.environments.known_names import known_observation_names
-from markovscope.environments.spaces import (
-    Columns,
-    action_columns,
-    image_paths,
-    observation_columns,
-    same_layout,
-)
+from markovscope.environments.naming import action_columns, observation_columns
+from markovscope.environments.spaces import image_paths, same_layout
 
 
 class Transition(NamedTuple):

@@ -6,7 +6,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from markovscope.environments.spaces import Column, Columns, observation_columns
+from markovscope.environments.columns import Column, Columns
+from markovscope.environments.naming import observation_columns
 
 
 class ExtendObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):

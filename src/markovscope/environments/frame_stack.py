@@ -10,16 +10,11 @@ from gymnasium import spaces
 
 from markovscope.data.images import stack_frames
 from markovscope.environments.batches import Relay, Transition
+from markovscope.environments.columns import Column, Columns
+from markovscope.environments.naming import action_columns, columns_beside_images
 from markovscope.environments.parameters import checked
-from markovscope.environments.spaces import (
-    Column,
-    Columns,
-    action_columns,
-    columns_beside_images,
-    image_paths,
-    part_at,
-    snapshot,
-)
+from markovscope.environments.spaces import image_paths, part_at
+from markovscope.environments.step_values import snapshot
 from markovscope.environments.wrapped_copies import Wrap
 from markovscope.errors import InputError, require_known
 

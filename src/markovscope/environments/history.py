@@ -9,14 +9,10 @@ import numpy as np
 
 from markovscope.data.summaries import Summary
 from markovscope.data.trajectories import Trajectories
+from markovscope.environments.columns import Column, Columns
+from markovscope.environments.naming import action_columns, observation_columns
 from markovscope.environments.parameters import checked
-from markovscope.environments.spaces import (
-    Column,
-    Columns,
-    action_columns,
-    observation_columns,
-    reward_as_float,
-)
+from markovscope.environments.step_values import reward_as_float
 from markovscope.environments.summaries import AddSummaries
 from markovscope.environments.wrappers.base import with_vector_observations
 from markovscope.errors import InputError, require_known

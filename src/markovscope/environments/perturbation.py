@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 
 import gymnasium as gym
 
+from markovscope.environments.naming import observation_columns
 from markovscope.environments.parameters import checked
-from markovscope.environments.spaces import observation_columns
 
 _LONGEST_NAME = 120
 _PLAIN_WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")

@@ -7,13 +7,10 @@ import gymnasium as gym
 import numpy as np
 
 from markovscope.data.summaries import Summary
+from markovscope.environments.columns import Column
 from markovscope.environments.extension import ExtendObservation
-from markovscope.environments.spaces import (
-    Column,
-    action_columns,
-    observation_columns,
-    reward_as_float,
-)
+from markovscope.environments.naming import action_columns, observation_columns
+from markovscope.environments.step_values import reward_as_float
 from markovscope.errors import require_known
 
 

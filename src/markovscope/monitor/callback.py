@@ -9,7 +9,7 @@ from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
 from markovscope.environments.batches import batch_columns, item_of
-from markovscope.environments.spaces import Columns
+from markovscope.environments.columns import Columns
 from markovscope.errors import InputError
 from markovscope.monitor.settings import MonitorSettings
 from markovscope.monitor.watch import OnAlarm, Watch, Watching

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from markovscope.data.trajectories import Trajectories
-from markovscope.environments.spaces import Columns, reward_as_float, snapshot
+from markovscope.environments.columns import Columns
+from markovscope.environments.step_values import reward_as_float, snapshot
 
 FLAT_STEPS = 200
 

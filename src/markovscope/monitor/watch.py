@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from markovscope.data.trajectories import Trajectories
-from markovscope.environments.spaces import Columns
+from markovscope.environments.columns import Columns
 from markovscope.errors import InputError
 from markovscope.measures.history_gain.measure import history_gain
 from markovscope.measures.history_gain.result import HistoryGain

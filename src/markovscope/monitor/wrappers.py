@@ -9,7 +9,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import iterate
 
 from markovscope.environments.batches import GymnasiumBatch, batch_columns, item_of
-from markovscope.environments.spaces import Columns, action_columns, observation_columns
+from markovscope.environments.columns import Columns
+from markovscope.environments.naming import action_columns, observation_columns
 from markovscope.errors import InputError
 from markovscope.monitor.settings import MonitorSettings
 from markovscope.monitor.watch import OnAlarm, Watch, Watching

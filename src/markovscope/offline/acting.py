@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from markovscope.data.trajectories import Trajectories
-from markovscope.environments.spaces import action_columns, observation_columns
+from markovscope.environments.naming import action_columns, observation_columns
 from markovscope.errors import InputError
 from markovscope.offline.steps import StepCode, value_of
 

@@ -12,12 +12,12 @@ from markovscope.agents.agent import Agent
 from markovscope.budget import Progress
 from markovscope.data.logs.roles import Roles
 from markovscope.diagnosis.result import CheckResult
-from markovscope.diagnosis.sources import as_env, is_factory
 from markovscope.errors import InputError, require_known
 from markovscope.payoffs.result import PayoffResult
 from markovscope.payoffs.settings import EarlyEnds, PayoffSettings
 from markovscope.payoffs.training.arms import DEFAULT_PPO
 from markovscope.payoffs.training.survey import EnvFactory
+from markovscope.sources.opening import as_env, is_factory
 from markovscope.storage import PathLike
 
 

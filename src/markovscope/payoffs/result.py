@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from markovscope.answers import Answer, VerbResult
 from markovscope.data.additions import Additions
-from markovscope.diagnosis.fixes import HistoryFix
-from markovscope.diagnosis.layout import Answer, VerbResult
 from markovscope.diagnosis.result import CheckResult
 from markovscope.errors import InputError
 from markovscope.intervals import Interval
 from markovscope.payoffs import wording
 from markovscope.results import plain
+from markovscope.sources.fixes import HistoryFix
 
 PayoffVerdict = Literal["pays", "no_gain", "unclear"]
 WorthTrying = Literal["yes", "no", "unclear"]

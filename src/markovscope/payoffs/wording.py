@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from markovscope.diagnosis.layout import Answer, Fact, data_read
+from markovscope.answers import Answer, Fact, data_read
 from markovscope.diagnosis.wording import added_columns
 from markovscope.offline.standing import standing
 from markovscope.payoffs.settings import ALPHA

@@ -13,8 +13,6 @@ import numpy as np
 
 from markovscope.agents.policies import Policy, RandomPolicy
 from markovscope.budget import Budget, Progress
-from markovscope.diagnosis.driving import Driver
-from markovscope.diagnosis.sources import as_env, is_factory
 from markovscope.errors import InputError
 from markovscope.probing.conclusion import conclude
 from markovscope.probing.experiments import Experiments
@@ -24,6 +22,8 @@ from markovscope.probing.recording import HeldActions, StateRecording, record_st
 from markovscope.probing.result import ProbeResult
 from markovscope.probing.settings import PROBE_BUDGET, ProbeSettings
 from markovscope.seeding import global_generators_kept
+from markovscope.sources.driving import Driver
+from markovscope.sources.opening import as_env, is_factory
 
 _REPLAY_TEST_STEPS = 200
 _GIVE_A_FACTORY = (

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from markovscope.budget import Budget
-from markovscope.environments.spaces import reward_as_float, snapshot
+from markovscope.environments.step_values import reward_as_float, snapshot
 from markovscope.probing.paths import Path
 from markovscope.probing.recording import StateRecording
 

@@ -9,8 +9,8 @@ from typing import Any
 import gymnasium as gym
 
 from markovscope.environments.batches import Relay
+from markovscope.environments.columns import Column
 from markovscope.environments.extension import ExtendObservation
-from markovscope.environments.spaces import Column
 from markovscope.errors import InputError
 from markovscope.probing import paths
 from markovscope.probing.holders import USER_STATE, GetState, named_layers

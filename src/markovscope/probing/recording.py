@@ -12,7 +12,9 @@ import numpy as np
 
 from markovscope.agents.policies import Policy
 from markovscope.agents.recorder import finite_reward, require_finite
-from markovscope.environments.spaces import Columns, action_columns, observation_columns, snapshot
+from markovscope.environments.columns import Columns
+from markovscope.environments.naming import action_columns, observation_columns
+from markovscope.environments.step_values import snapshot
 from markovscope.errors import InputError
 from markovscope.probing.discovery import discover
 from markovscope.probing.holders import Holder

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from markovscope.diagnosis.fixes import wrap_source
-from markovscope.diagnosis.layout import Answer, VerbResult
+from markovscope.answers import Answer, VerbResult
 from markovscope.errors import InputError
 from markovscope.measures.history_gain.result import Verdict
 from markovscope.probing import wording
 from markovscope.probing.exposure import ExposeState, Reading
 from markovscope.probing.holders import GetState
+from markovscope.sources.fixes import wrap_source
 
 Status = Literal["hidden", "untraceable", "undecided", "noise", "revealed"]
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from markovscope.diagnosis.layout import Answer, Fact, described
-from markovscope.diagnosis.wording import VERDICTS
+from markovscope.answers import VERDICTS, Answer, Fact, described
 from markovscope.phrases import count, listed
 
 if TYPE_CHECKING:

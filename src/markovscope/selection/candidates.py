@@ -12,10 +12,10 @@ import pandas as pd
 from markovscope.data.logs.roles import Roles, select_columns
 from markovscope.data.logs.variables import NotAVariableError, read_variable
 from markovscope.data.trajectories import Trajectories
-from markovscope.diagnosis.sources import OpenedSource, as_env, open_source
 from markovscope.errors import InputError
 from markovscope.measures.history_gain.settings import MOST_VARIABLES
 from markovscope.selection.settings import ENV_STEPS
+from markovscope.sources.opening import OpenedSource, as_env, open_source
 
 if TYPE_CHECKING:
     import gymnasium as gym

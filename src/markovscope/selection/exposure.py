@@ -7,8 +7,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from markovscope.environments.columns import Column
 from markovscope.environments.extension import ExtendObservation
-from markovscope.environments.spaces import Column
 from markovscope.errors import InputError
 
 CandidateFunction = Callable[[gym.Env], Mapping[str, Any]]

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from markovscope.answers import Answer, VerbResult
 from markovscope.data.logs.roles import Roles
 from markovscope.data.trajectories import Trajectories
-from markovscope.diagnosis.fixes import require_split_points, wrap_source
-from markovscope.diagnosis.layout import Answer, VerbResult
 from markovscope.errors import InputError
 from markovscope.measures.history_gain.result import HistoryGain, Verdict
 from markovscope.selection import wording
 from markovscope.selection.candidates import Origin, read_candidate_source
+from markovscope.sources.fixes import require_split_points, wrap_source
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -103,7 +103,7 @@ class SelectResult(VerbResult):
         return data.trajectories.select(names)
 
     def _wrap(self, env: Any, added: list[str], kept: list[str], function: Any) -> Any:
-        from markovscope.environments.spaces import Column
+        from markovscope.environments.columns import Column
         from markovscope.selection.exposure import ExposeCandidates
 
         if added and function is None and self.origin != "info":

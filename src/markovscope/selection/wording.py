@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from markovscope.diagnosis.layout import Answer, Fact, data_read, described
-from markovscope.diagnosis.wording import VERDICTS
+from markovscope.answers import VERDICTS, Answer, Fact, data_read, described
 from markovscope.measures.history_gain.result import HistoryGain
 from markovscope.phrases import count, listed, percent
 

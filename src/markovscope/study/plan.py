@@ -10,8 +10,8 @@ from typing import Any
 
 import gymnasium as gym
 
+from markovscope.environments.naming import action_columns, observation_columns
 from markovscope.environments.perturbations import Baseline, Perturbation
-from markovscope.environments.spaces import action_columns, observation_columns
 from markovscope.errors import InputError, did_you_mean, naming
 from markovscope.study.config.model import EnvironmentConfig, StudyConfig
 from markovscope.study.config.sweeps import expand

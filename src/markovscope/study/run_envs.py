@@ -7,8 +7,8 @@ import gymnasium as gym
 
 from markovscope.environments.creation import make_env
 from markovscope.environments.history import History
+from markovscope.environments.naming import NameDimensions
 from markovscope.environments.perturbations import from_dict
-from markovscope.environments.spaces import NameDimensions
 
 
 def make_clean_env(

@@ -23,7 +23,7 @@ from markovscope.agents.compiled.workspace import (
     allocate,
 )
 from markovscope.agents.encoding import describe
-from markovscope.environments.spaces import NameDimensions
+from markovscope.environments.naming import NameDimensions
 from markovscope.environments.wrappers.noisy import AutoregressiveNoise, GaussianNoise
 from markovscope.environments.wrappers.sensors import DropDimensions
 

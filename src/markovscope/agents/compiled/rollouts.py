@@ -18,7 +18,7 @@ from markovscope.agents.compiled.workspace import named_views
 from markovscope.agents.policies import NetworkPolicy, Policy
 from markovscope.agents.rollouts import policy_seeds, require_same_spaces
 from markovscope.data.trajectories import Trajectories
-from markovscope.environments.spaces import action_columns, observation_columns
+from markovscope.environments.naming import action_columns, observation_columns
 
 _LONGEST_EPISODE = 500
 

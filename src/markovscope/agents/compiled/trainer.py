@@ -25,7 +25,8 @@ from markovscope.agents.model_file import Actor, write_model
 from markovscope.agents.ppo_settings import PPO_DEFAULTS, linear_start
 from markovscope.agents.progress import TrainingProgress, diverged
 from markovscope.agents.recorder import finite_reward, require_finite
-from markovscope.environments.spaces import observation_columns, reward_as_float
+from markovscope.environments.naming import observation_columns
+from markovscope.environments.step_values import reward_as_float
 from markovscope.errors import import_extra
 from markovscope.storage import PathLike
 

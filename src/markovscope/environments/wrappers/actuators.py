@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from markovscope.environments.noise import Noise, require_stable
 from markovscope.environments.parameters import checked
-from markovscope.environments.spaces import snapshot
+from markovscope.environments.step_values import snapshot
 from markovscope.environments.wrappers.base import Fault
 from markovscope.errors import InputError
 

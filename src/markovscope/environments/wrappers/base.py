@@ -9,8 +9,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from markovscope.environments.columns import Column, Columns
+from markovscope.environments.naming import observation_columns
 from markovscope.environments.parameters import Dimensions, checked
-from markovscope.environments.spaces import Column, Columns, observation_columns
 from markovscope.errors import InputError
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from markovscope.environments.columns import Column
 from markovscope.environments.noise import Noise, require_stable
 from markovscope.environments.parameters import Dimensions, checked
-from markovscope.environments.spaces import Column
 from markovscope.environments.wrappers.base import SensorFault
 
 

@@ -31,7 +31,7 @@ class Conclusion:
 
 
 WHY_EPISODES_END = Conclusion(
-    "Some episodes are shorter than others, and the log does not say why. The returns depend on it.",
+    "Some episodes are shorter than others, and the log does not say why. Returns depend on it.",
     "Give --early-ends terminal if they ended in a terminal state, as when a pole falls, or "
     "--early-ends truncated if they were cut short. If both happen, add a column `terminated`.",
 )

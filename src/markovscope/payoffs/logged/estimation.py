@@ -11,7 +11,6 @@ from markovscope.data.logs.quality import data_warnings
 from markovscope.data.logs.reading import read_log
 from markovscope.data.logs.roles import Roles
 from markovscope.data.trajectories import Trajectories
-from markovscope.diagnosis.sources import OpenedSource, first_steps, open_source
 from markovscope.errors import InputError
 from markovscope.intervals import Interval
 from markovscope.measures.history_gain.measure import history_gain
@@ -31,6 +30,7 @@ from markovscope.payoffs.logged.transitions import PastCode, blocks_of, usable_r
 from markovscope.payoffs.result import Arm, LogEvidence, PayoffResult, arm_from
 from markovscope.payoffs.settings import ALPHA, BUDGET, PayoffSettings
 from markovscope.phrases import count
+from markovscope.sources.opening import OpenedSource, first_steps, open_source
 
 FRAMES = 8
 MOST_STEPS = 50_000

@@ -10,8 +10,9 @@ import numpy as np
 from markovscope.agents.agent import Agent
 from markovscope.agents.ppo_settings import PPO_DEFAULTS
 from markovscope.diagnosis.result import CheckResult
+from markovscope.environments.columns import Column
 from markovscope.environments.history import History
-from markovscope.environments.spaces import Column, action_columns, observation_columns
+from markovscope.environments.naming import action_columns, observation_columns
 from markovscope.environments.wrapped_copies import Wrap
 from markovscope.environments.wrappers.base import SensorFault
 from markovscope.payoffs.training.survey import EnvFactory, survey

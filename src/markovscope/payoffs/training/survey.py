@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from markovscope.agents.policies import RandomPolicy
-from markovscope.environments.spaces import reward_as_float
+from markovscope.environments.step_values import reward_as_float
 from markovscope.environments.wrappers.base import with_vector_observations
 
 EnvFactory = Callable[[], gym.Env]

@@ -8,9 +8,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from markovscope.answers import VERDICTS
 from markovscope.diagnosis.pictures import ImageGain
 from markovscope.diagnosis.result import CheckResult
-from markovscope.diagnosis.wording import VERDICTS
 from markovscope.measures.history_gain.result import Source, TargetGain
 from markovscope.report.style import PALETTE, VERDICT_COLOURS, figure_style, name_rows, short_label
 

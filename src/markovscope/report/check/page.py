@@ -1,8 +1,8 @@
 """The self-contained page of a check."""
 
 from markovscope import phrases
+from markovscope.answers import VERDICTS
 from markovscope.diagnosis.result import CheckResult
-from markovscope.diagnosis.wording import VERDICTS
 from markovscope.report.check import figures
 from markovscope.report.matrix.page import matrix_section
 from markovscope.report.page import render

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from markovscope.environments.creation import make_env
-from markovscope.environments.spaces import observation_columns
+from markovscope.environments.naming import observation_columns
 from markovscope.errors import InputError, did_you_mean
 from markovscope.study.config.documents import parse_text, tidy
 from markovscope.study.config.model import keyed_by_name

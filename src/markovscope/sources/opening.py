@@ -16,17 +16,17 @@ from markovscope.data.grids import cells_of, read_grids
 from markovscope.data.images import thumbnail
 from markovscope.data.logs.roles import Roles, select_columns
 from markovscope.data.trajectories import Trajectories
-from markovscope.diagnosis.views import View, view_of_encodings, view_with_images
 from markovscope.errors import InputError
 from markovscope.settings import validated
+from markovscope.sources.views import View, view_of_encodings, view_with_images
 
 if TYPE_CHECKING:
     import gymnasium as gym
 
     from markovscope.agents.recorder import Recording
     from markovscope.data.logs.log import Log
-    from markovscope.diagnosis.driving import Driver
-    from markovscope.diagnosis.observing import Observer
+    from markovscope.sources.driving import Driver
+    from markovscope.sources.observing import Observer
 
 _ENV_ID = re.compile(r"([\w.]+:)?([\w-]+/)?[\w.-]+-v\d+|[\w.]{2,}:[\w/-]+")
 # Small as they are made, frames take memory, and more than this many would add little.
@@ -84,8 +84,8 @@ def open_source(
             raise InputError("A policy drives an environment, but this is a log. Leave it out.")
         yield (_from_buffer if is_buffer(source) else _from_log)(source, roles, steps, encoder)
         return
-    from markovscope.diagnosis.driving import Driver
-    from markovscope.diagnosis.observing import Observer
+    from markovscope.sources.driving import Driver
+    from markovscope.sources.observing import Observer
 
     try:
         driver = Driver(env, policy, seed)
@@ -151,7 +151,7 @@ def _is_stored(name: str) -> bool:
 
 def _from_log(source: Any, roles: Roles, steps: int | None, encoder: Any) -> OpenedSource:
     from markovscope.data.logs.reading import read_log
-    from markovscope.diagnosis.log_encodings import log_encodings
+    from markovscope.sources.log_encodings import log_encodings
 
     log = read_log(source, roles, images=True)
     is_path = isinstance(source, str | os.PathLike)
@@ -187,8 +187,8 @@ def _from_env(driver: "Driver", observer: "Observer", roles: Roles, steps: int) 
 
 def _from_buffer(buffer: Any, roles: Roles, steps: int | None, encoder: Any) -> OpenedSource:
     from markovscope.agents import buffers
-    from markovscope.diagnosis.observing import Observer
     from markovscope.environments.batches import Relay
+    from markovscope.sources.observing import Observer
 
     observer = Observer(Relay(buffer.observation_space, buffer.action_space), encoder)
     most, notes = _steps_to_use(steps, buffer.size() * buffer.n_envs, images=bool(observer.images))

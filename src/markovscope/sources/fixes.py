@@ -8,9 +8,9 @@ from markovscope.data.additions import Additions
 from markovscope.data.grids import cells_of
 from markovscope.data.logs.roles import Roles
 from markovscope.data.trajectories import Trajectories
-from markovscope.diagnosis.sources import as_env, is_factory
 from markovscope.errors import InputError
 from markovscope.phrases import listed
+from markovscope.sources.opening import as_env, is_factory
 
 if TYPE_CHECKING:
     import gymnasium as gym
@@ -89,7 +89,7 @@ class HistoryFix:
     def _add_columns(self, env: "gym.Env") -> "gym.Env":
         from markovscope.environments.frame_stack import PLACEHOLDER
         from markovscope.environments.history import History
-        from markovscope.environments.spaces import action_columns, observation_columns
+        from markovscope.environments.naming import action_columns, observation_columns
 
         columns = observation_columns(env).names
         own = {

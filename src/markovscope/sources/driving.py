@@ -15,7 +15,7 @@ from markovscope.agents.recorder import Recorder, Recording
 from markovscope.agents.rollouts import record, record_batch
 from markovscope.data.trajectories import Trajectories
 from markovscope.environments.batches import Batch, is_sb3_vec_env, layers, local_copies
-from markovscope.environments.spaces import action_columns, observation_columns
+from markovscope.environments.naming import action_columns, observation_columns
 from markovscope.errors import InputError
 from markovscope.settings import validated
 

@@ -10,6 +10,7 @@ from markovscope.results import Result
 
 Fact = tuple[str, str]
 
+VERDICTS = {"markov": "Markov", "not_markov": "Not Markov", "inconclusive": "Inconclusive"}
 _COLOURS = {
     **dict.fromkeys(("markov", "no_gain"), "#009e73"),
     **dict.fromkeys(("not_markov", "pays"), "#d55e00"),

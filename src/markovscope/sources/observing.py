@@ -10,14 +10,9 @@ import numpy as np
 from markovscope.agents.given_encoder import read_encoder
 from markovscope.agents.recorder import Reader, Recorder, Recording
 from markovscope.data.images import thumbnail
-from markovscope.environments.spaces import (
-    Columns,
-    action_columns,
-    columns_beside_images,
-    image_paths,
-    part_at,
-    text_paths,
-)
+from markovscope.environments.columns import Columns
+from markovscope.environments.naming import action_columns, columns_beside_images
+from markovscope.environments.spaces import image_paths, part_at, text_paths
 from markovscope.errors import InputError
 
 _ENCODING = "(encoding)"
