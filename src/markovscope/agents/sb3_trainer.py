@@ -29,6 +29,7 @@ from markovscope.agents.ppo_settings import linear_start
 from markovscope.agents.progress import TrainingProgress, diverged
 from markovscope.agents.recorder import finite_reward, require_finite
 from markovscope.agents.sb3_policy import all_generators_kept
+from markovscope.agents.sb3_recurrent import train_on_whole_sequences
 from markovscope.environments.naming import observation_columns
 from markovscope.errors import InputError, import_extra
 from markovscope.storage import PathLike, atomic_path
@@ -53,6 +54,8 @@ class Sb3Learner:
                 f"{agent.algorithm} refuses these settings or this environment. "
                 f"{type(error).__name__}: {error}"
             ) from error
+        if agent.algorithm == "recurrent_ppo":
+            train_on_whole_sequences(self.model.policy)
         if self.model.tensorboard_log:
             import_extra("tensorboard", "tensorboard")
         elif not self.model.verbose:
