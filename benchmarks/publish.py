@@ -7,6 +7,7 @@ Snakemake.
 """
 
 import argparse
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +60,10 @@ def main() -> int:
         folder, globs = f"results/{study.folder or name}", [f"{f}.png" for f in study.figures]
         run = ["run", "--config", study.config, "--output", folder, *study.flags]
         pack = ["pack", folder, "--output", str(PUBLISHED / name), "--tables-only", *globs]
-        if status := markovscope([*run, "--", *for_snakemake]) or markovscope(pack):
+        if status := markovscope([*run, "--", *for_snakemake]):
+            return status
+        shutil.rmtree(PUBLISHED / name, ignore_errors=True)  # git has what this replaces
+        if status := markovscope(pack):
             return status
     return 0
 
