@@ -11,6 +11,24 @@ environments:
       - {kind: drop, dimensions: [cart_velocity, pole_angular_velocity]}
       - {kind: observation_delay, steps: 4}
       - {kind: gaussian, dimensions: [cart_position], variance: 0.02}
+    fixes:
+      recommended: true
+      frame_stack: 4
+      # The LSTM of `payoff --recurrent`. It is most of the cost.
+      recurrent: &recurrent
+        only: ["drop-*"]
+        steps: 100000
+        n_envs: 16
+        settings: &lstm
+          gamma: 0.98
+          normalize: true
+          n_steps: 64
+          batch_size: 128
+          n_epochs: 8
+          learning_rate: lin_3e-3
+          clip_range: lin_0.2
+          gae_lambda: 0.8
+          policy_kwargs: {lstm_hidden_size: 64, net_arch: [64], activation_fn: ReLU, ortho_init: false}
   Pendulum-v1:
     steps: 100000
     agents:
@@ -21,22 +39,10 @@ environments:
       - {kind: drop, dimensions: [angular_velocity]}
       - {kind: action_delay, steps: 3}
       - {kind: action_noise, variance: 9}
-
-fixes:
-  recommended: true
-  frame_stack: 4
-  recurrent:
-    # A small LSTM on many short sequences, at PPO's budget of steps. It is most of the cost.
-    only: ["drop-*"]
-    n_envs: 32
-    settings:
-      n_steps: 16
-      batch_size: 512
-      n_epochs: 8
-      learning_rate: lin_6e-3
-      gamma: 0.95
-      gae_lambda: 0.9
-      policy_kwargs: {lstm_hidden_size: 32, net_arch: [32], activation_fn: ReLU, ortho_init: false}
+    fixes:
+      recommended: true
+      frame_stack: 4
+      recurrent: {<<: *recurrent, settings: {<<: *lstm, gamma: 0.9}}
 
 rollouts: {count: 1, steps: 4000, evaluation_episodes: 20}
 

@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from pathlib import Path
 from threading import Event
 
 import gymnasium as gym
@@ -15,6 +16,7 @@ from markovscope.data.summaries import Summary
 from markovscope.environments.history import History
 from markovscope.payoffs.remedies import recurrent_code, wrapper_code
 from markovscope.payoffs.training import arms, survey
+from markovscope.study.config.loading import load_config
 from markovscope.study.training_record import TrainingRecord
 
 TASK = TASKS["Previous symbol"]
@@ -132,8 +134,16 @@ def test_the_code_for_an_lstm_builds_the_learner_that_was_trained(make_env):
     model, agent = names["model"], design.agent
     assert model.observation_space.shape == design.make_env().observation_space.shape
     assert (model.n_envs, model.n_steps) == (agent.n_envs, agent.settings["n_steps"])
-    assert model.use_sde == isinstance(model.action_space, gym.spaces.Box)
+    assert (model.lr_schedule(1), model.lr_schedule(0), model.clip_range(0.5)) == (3e-3, 0, 0.1)
     assert model.policy.lstm_actor.hidden_size == arms.LSTM_UNITS
+
+
+def test_the_study_of_fixes_measures_this_lstm():
+    for entry in load_config(Path("fixes")).environments.values():
+        measured = entry.fixes.recurrent
+        user = Agent(settings={"gamma": measured.settings["gamma"]})
+        ours = arms.recurrent_arms(make_env, user)["recurrent"].agent
+        assert Agent("recurrent_ppo", measured.settings, n_envs=measured.n_envs) == ours
 
 
 def test_a_run_is_scored_by_the_episodes_that_ended_in_each_part():

@@ -30,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's flags."""
     sources.add_source_arguments(
         parser,
-        steps_help="steps in each run (default: 10,000, doubled while the curves rise), or to "
-        "read from a log (default: 50,000)",
+        steps_help="steps in each run (default: 10,000, or 100,000 with --recurrent, doubled while "
+        "the curves rise), or to read from a log (default: 50,000)",
     )
     answers.add_answer_arguments(parser)
     parser.add_argument(

@@ -66,8 +66,8 @@ def payoff(
         early_ends: For a log that has no column `terminated`, how the episodes that are shorter
             than the longest ended: in a "terminal" state, or "truncated".
         frames: Steps in the frame stack, the present included: 4. For a log, in the history: 8.
-        steps: The length of each run. By default 10,000, doubled while the curves rise. For a
-            log, the steps to read: by default the first 50,000.
+        steps: The length of each run. By default 10,000, or 100,000 with `recurrent`, doubled
+            while the curves rise. For a log, the steps to read: by default the first 50,000.
         horizon: The most steps that a return adds up. By default a whole episode or, in a log
             of few or long episodes, 100 steps.
         floor: Memory pays if it surely adds more than this share of the return above random

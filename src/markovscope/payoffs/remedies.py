@@ -3,6 +3,7 @@
 from pprint import pformat
 
 from markovscope.agents.agent import Agent
+from markovscope.agents.ppo_settings import linear_start
 from markovscope.environments.history import History
 
 
@@ -35,16 +36,19 @@ def recurrent_code(history: History, agent: Agent) -> str:
     """Python that builds the recurrent arm's learner on `make_env`."""
     settings = {name: value for name, value in agent.settings.items() if name != "normalize"}
     network = {k: v for k, v in settings.pop("policy_kwargs").items() if k != "activation_fn"}
+    starts = {name: start for name, value in settings.items() if (start := linear_start(value))}
+    schedules = "".join(f"settings[{k!r}] = LinearSchedule({v}, 0, 1)\n" for k, v in starts.items())
     return f"""\
 from markovscope.wrappers import AddHistory
 from sb3_contrib import RecurrentPPO
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 from torch.nn import ReLU
 
 {_assignment("last_step", list(history.terms))}
-{_assignment("settings", settings)}
-{_assignment("network", network)}
+{_assignment("settings", {k: v for k, v in settings.items() if k not in starts})}
+{schedules}{_assignment("network", network)}
 network['activation_fn'] = ReLU
 envs = make_vec_env(lambda: AddHistory(make_env(), last_step), {agent.n_envs})
 envs = VecNormalize(envs, gamma=settings['gamma'])

@@ -26,28 +26,20 @@ DEFAULT_PPO = {
     "gamma": 0.98,
     "gae_lambda": 0.9,
 }
-# Short sequences from many environments, since an LSTM's cost lies in stepping through them.
-# Without normalisation it learns little from small inputs or large returns.
-LSTM_ENVS = 64
+# An LSTM needs long sequences, normalised inputs and returns, and steps that shrink: at a constant
+# rate it finds a good policy and loses it again. config/fixes.yaml trains these settings too.
+LSTM_ENVS = 16
 LSTM_PPO = {
     "normalize": True,
-    "n_steps": 8,
-    "batch_size": 256,
-    "n_epochs": 8,
-    "learning_rate": 3e-3,
-    "gae_lambda": 0.9,
-}
-# With continuous actions it barely learns so. It needs gSDE's smooth noise and longer sequences.
-CONTINUOUS_LSTM_ENVS = 16
-CONTINUOUS_LSTM_PPO = LSTM_PPO | {
-    "n_steps": 32,
+    "n_steps": 64,
     "batch_size": 128,
-    "gae_lambda": 0.95,
-    "use_sde": True,
-    "sde_sample_freq": 4,
+    "n_epochs": 8,
+    "learning_rate": "lin_3e-3",
+    "clip_range": "lin_0.2",
+    "gae_lambda": 0.8,
 }
-LSTM_HEAD = {"net_arch": [32], "activation_fn": "ReLU", "ortho_init": False}
-LSTM_UNITS = 32
+LSTM_HEAD = {"net_arch": [64], "activation_fn": "ReLU", "ortho_init": False}
+LSTM_UNITS = 64
 
 
 @dataclass(frozen=True)
@@ -118,13 +110,10 @@ def recurrent_arms(make_env: EnvFactory, agent: Agent) -> dict[str, Design]:
     """
     with closing(make_env()) as env:
         last_step = History(tuple((name, 1) for name in (*action_columns(env).names, "reward")))
-        continuous = isinstance(env.action_space, gym.spaces.Box)
-    copies = CONTINUOUS_LSTM_ENVS if continuous else LSTM_ENVS
-    settings = CONTINUOUS_LSTM_PPO if continuous else LSTM_PPO
-    settings = settings | {"gamma": agent.settings.get("gamma", PPO_DEFAULTS["gamma"])}
+    settings = LSTM_PPO | {"gamma": agent.settings.get("gamma", PPO_DEFAULTS["gamma"])}
     memory = LSTM_HEAD | {"lstm_hidden_size": LSTM_UNITS}
     lstm, twin = (
-        Agent(algorithm, settings | {"policy_kwargs": network}, n_envs=copies)
+        Agent(algorithm, settings | {"policy_kwargs": network}, n_envs=LSTM_ENVS)
         for algorithm, network in (("recurrent_ppo", memory), ("ppo", LSTM_HEAD))
     )
     informed = _wrapped(make_env, last_step.wrap)

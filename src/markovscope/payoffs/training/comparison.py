@@ -35,6 +35,8 @@ from markovscope.storage import PathLike, require_writable
 FRAMES = 4
 _CURVE_POINTS = 20
 _FIRST_STEPS = 10_000
+# An LSTM's learning rate falls to 0, so a run that is too short for it would end on a level curve.
+_FIRST_RECURRENT_STEPS = 100_000
 _ENDLESS_HORIZON = 1_000
 _RANDOM_EPISODES = 10
 
@@ -80,6 +82,7 @@ def payoff_in_env(
     episode = len(at_random.rewards) // len(at_random.returns)
     # Each quarter of a run must see an episode end in each copy of the environment.
     copies = max(design.agent.n_envs for design in designs.values())
+    shortest = _FIRST_RECURRENT_STEPS if recurrent else _FIRST_STEPS
     with _folder_of_runs(folder, repr([digests, agent, seed]), progress) as kept:
         runs = Runs(
             designs, digests, kept, seed=seed, budget=budget, workers=workers, progress=progress
@@ -89,7 +92,7 @@ def payoff_in_env(
             {arm: design.placebo for arm, design in designs.items() if design.placebo},
             at_random.returns,
             floor=settings.floor,
-            steps=settings.steps or max(_FIRST_STEPS, episode * max(_CURVE_POINTS, 4 * copies)),
+            steps=settings.steps or max(shortest, episode * max(_CURVE_POINTS, 4 * copies)),
             lengthen=settings.steps is None,
         )
 
