@@ -25,6 +25,7 @@ def test_a_users_module_is_found_in_the_current_folder(tmp_path, monkeypatch):
     ("env_id", "kwargs", "message"),
     [
         ("Pendulum-v7", None, "Did you mean 'Pendulum-v1'"),
+        ("pendulm", None, "Did you mean 'Pendulum-v1'"),
         ("deep-sea-treasure-v0", None, "name that module: MODULE:deep-sea-treasure-v0"),
         ("no_such_module:Env-v0", None, "'no_such_module'.*could not be imported"),
         (":Env-v0", None, "module:Env-v0"),
@@ -43,3 +44,15 @@ def test_a_missing_extra_is_named(env_id, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, extra, None)
     with pytest.raises(InputError, match=rf"\[{extra}\]"):
         make_env(env_id)
+
+
+@pytest.mark.parametrize("env_id", ["PointMaze_UMaze-v3", "highway-v0", "FetchReach-v4"])
+def test_another_packages_id_is_not_taken_for_a_typo(env_id):
+    with pytest.raises(InputError, match=rf"no environment '{env_id}'\. If a package.*MODULE:"):
+        make_env(env_id)
+
+
+def test_a_known_suite_that_is_not_installed_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "minigrid", None)
+    with pytest.raises(InputError, match="pip install minigrid$"):
+        make_env("MiniGrid-Unregistered-v0")

@@ -1,13 +1,16 @@
 """Create an environment from its id, with errors that say what to do."""
 
+import re
 from collections.abc import Mapping
+from difflib import get_close_matches
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import gymnasium as gym
 
 import markovscope.environments.heating  # noqa: F401 (registers its id)
-from markovscope.errors import InputError, did_you_mean, import_extra
+from markovscope.errors import InputError, import_extra
 from markovscope.importing import look_in_current_folder
 
 _SUITES = {
@@ -16,6 +19,8 @@ _SUITES = {
     "MinAtar/": "minatar.gym",
     "MiniGrid-": "minigrid",
 }
+# Among so many ids, one is always somewhat alike: FetchReach shares 59% with Reacher.
+_LIKENESS_OF_A_TYPO = 0.75
 
 
 def make_env(env_id: str, kwargs: Mapping[str, Any] | None = None) -> gym.Env:
@@ -52,6 +57,9 @@ def _register_suite(name: str) -> None:
     """Import the package that an id belongs to, as its users would before `gym.make`."""
     for prefix, module in _SUITES.items():
         if name.startswith(prefix):
+            package = module.partition(".")[0]
+            if find_spec(package) is None:
+                raise InputError(f"{name!r} needs a package that is missing: pip install {package}")
             _import_users_module(module, name)
             if prefix == "MinAtar/" and not any(known.startswith(prefix) for known in gym.registry):
                 import_module(module).register_envs()
@@ -73,7 +81,14 @@ def _require_registered(name: str) -> None:
     versions = [spec.id for spec in gym.registry.values() if spec.id.rpartition("-v")[0] == name]
     if name in gym.registry or versions:
         return
+    ids = {_unversioned(known): known for known in sorted(gym.registry)}
+    nearest = get_close_matches(_unversioned(name), ids, n=1, cutoff=_LIKENESS_OF_A_TYPO)
+    guess = f"Did you mean {ids[nearest[0]]!r}? " if nearest else ""
     raise InputError(
-        f"There is no environment {name!r}. {did_you_mean(name, gym.registry)} "
+        f"There is no environment {name!r}. {guess}"
         f"If a package or a file of yours registers it, name that module: MODULE:{name}"
     )
+
+
+def _unversioned(env_id: str) -> str:
+    return re.sub(r"-v\d+$", "", env_id).casefold()
