@@ -1,4 +1,5 @@
 import json
+import re
 from functools import cache
 
 import gymnasium as gym
@@ -67,6 +68,15 @@ def test_fresh_noise_is_not_added_and_what_sets_the_rewards_spread_is_kept():
     result = select(planted_log(logs.gusts, normal("x", "gust", "calm")), state="x,calm")
     assert (result.verdict, result.add, result.drop) == ("markov", (), ())
     assert result.needed_for["calm"] == "reward"
+
+
+@pytest.mark.parametrize(
+    ("reward", "why"), [({}, "have neither.*--reward"), ({"reward": 1.0}, "neither varies")]
+)
+def test_without_a_reward_to_go_by_the_answer_says_why_it_drops_nothing(reward, why):
+    result = select(spring_log()[["x", "v"]].head(600).assign(**reward), state="x,v")
+    assert result.drop == ()
+    assert re.search(f"Drop cannot tell: .*{why}", " ".join(str(result).split()))
 
 
 def test_the_command_says_when_no_candidate_will_do(tmp_path, capsys):

@@ -27,10 +27,12 @@ class Relevance:
 
 def find_relevance(states: States, state: Names) -> Relevance:
     """Follow dependence backwards from the reward and the ending, until it leads nowhere new."""
-    if states.gain(state).verdict == "not_markov":
-        return Relevance(doubt="the state is not Markov, so the past of any variable may matter")
     targets = states.targets(state)
     queue = deque(target for target in targets.values() if target.role != "observation")
+    if not queue:
+        return Relevance(doubt=_no_outcome(states))
+    if states.gain(state).verdict == "not_markov":
+        return Relevance(doubt="the state is not Markov, so the past of any variable may matter")
     needed_for: dict[str, str] = {}
     while queue and len(needed_for) < len(state):
         target = queue.popleft()
@@ -50,6 +52,13 @@ def find_relevance(states: States, state: Names) -> Relevance:
     elif rank(states.gain(tuple(needed_for))) > rank(states.gain(state)):
         doubt = "without the variables that seem idle, history helps more"
     return Relevance({} if doubt else needed_for, doubt)
+
+
+def _no_outcome(states: States) -> str:
+    rule = "a variable is needed if it affects the reward or termination"
+    if states.trajectories.rewards is None:
+        return f"{rule}, and these steps have neither. Name a reward column with --reward"
+    return f"{rule}, and neither varies in these steps"
 
 
 def _parents(search: ParentSearch, given: Names, pool: list[str], floor: float) -> Names:

@@ -41,8 +41,10 @@ def _findings(result: "SelectResult") -> Iterator[Fact]:
     if result.drop:
         why = "in these steps, nothing that leads to the reward or the ending needs"
         yield "Drop", f"{listed(result.drop)}: {why} {'them' if result.drop[1:] else 'it'}"
+    elif result.no_drop_because:
+        yield "Drop", f"cannot tell: {result.no_drop_because}"
     else:
-        yield "Drop", f"nothing: {result.no_drop_because or 'every variable matters'}"
+        yield "Drop", "nothing: every variable matters"
     if result.add or result.drop:
         yield "New state", listed(result.state)
     yield from described("Leaks", result.leaks)
