@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 
 import gymnasium as gym
@@ -167,3 +168,13 @@ def test_a_slow_environment_does_not_use_up_the_budget(monkeypatch):
     env = Counter()
     monkeypatch.setattr("time.process_time", lambda: float(len(env.actions)))  # a second a step
     assert not check(env, steps=200, budget=60).cut_short
+
+
+def test_a_fix_that_adds_nothing_warns_unless_the_state_is_markov():
+    env = gym.make("MountainCar-v0")
+    result = check(env, steps=100)
+    with pytest.warns(UserWarning, match="added nothing: the verdict is inconclusive") as caught:
+        assert result.fix(env) is env
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        assert replace(result, verdict="markov").fix(env) is env

@@ -87,6 +87,8 @@ def test_an_environment_that_cannot_be_replayed_is_inconclusive():
     result = probed(WallClock)
     assert (result.verdict, result.hidden) == ("inconclusive", ())
     assert "cannot be replayed" in result.reason
+    with pytest.warns(UserWarning, match="added nothing"):
+        result.fix(WallClock())
 
 
 def test_a_policy_decides_which_states_are_judged():

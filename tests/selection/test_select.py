@@ -51,6 +51,12 @@ def test_a_log_that_was_read_with_split_points_is_not_fixed_without_them():
     assert result.fix(log, episode=splits).episodes == 3
 
 
+def test_a_fix_that_adds_nothing_to_a_doubtful_state_warns():
+    log = spring_log()[["x"]].head(100)
+    with pytest.warns(UserWarning, match="added nothing"):
+        assert select(log).fix(log).observation_names == ("x",)
+
+
 def test_the_page_has_the_answer_and_two_pictures(tmp_path):
     write_report(spring(), tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")

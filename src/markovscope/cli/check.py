@@ -3,6 +3,7 @@
 import argparse
 import re
 import shlex
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -92,11 +93,14 @@ def _require_fix_path(arguments: argparse.Namespace) -> None:
 def _write_fix(result: "CheckResult", arguments: argparse.Namespace) -> None:
     from markovscope.data.logs.writing import write_log
     from markovscope.diagnosis.wording import added_columns
+    from markovscope.sources.fixes import NothingAddedWarning
 
     given = roles_from(arguments).given()
     # Split points are no column of the log, but become one in the fixed file.
     splits = None if "episode" in result.roles else given.pop("episode", None)
-    write_log(arguments.fix, result.fix(arguments.log, **({"episode": splits} if splits else {})))
+    with warnings.catch_warnings(action="ignore", category=NothingAddedWarning):  # said below
+        fixed = result.fix(arguments.log, **({"episode": splits} if splits else {}))
+    write_log(arguments.fix, fixed)
     added = list(result.additions.sources())
     if not added:
         answers.tell(f"Wrote {arguments.fix} with no column added: no history is recommended.")

@@ -12,7 +12,7 @@ from markovscope.measures.history_gain.result import HistoryGain, TargetGain
 from markovscope.measures.matrix.result import MarkovMatrix
 from markovscope.measures.mvs import Link
 from markovscope.phrases import listed
-from markovscope.sources.fixes import HistoryFix
+from markovscope.sources.fixes import HistoryFix, warn_of_empty_fix
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -62,6 +62,8 @@ class CheckResult(VerbResult, HistoryGain):
     def fix(self, source: Any, **roles: Any) -> Any:
         """An environment or a log, with `history` and `summaries` added to its state.
 
+        If there are none the state stays as it is, with a warning unless it is Markov.
+
         Args:
             source: An environment or its id gives a wrapped environment, and `Trajectories` give
                 `Trajectories`. Any other log gives a DataFrame with a column for each summary and
@@ -74,7 +76,10 @@ class CheckResult(VerbResult, HistoryGain):
         fix = HistoryFix(
             self.additions, self.history_scales, reading, self.episodes_from, tuple(self.images)
         )
-        return fix.apply(source, roles)
+        fixed = fix.apply(source, roles)
+        if not self.additions:
+            warn_of_empty_fix(self.verdict)
+        return fixed
 
     def answer(self) -> Answer:
         """The result in words."""

@@ -9,7 +9,7 @@ from markovscope.measures.history_gain.result import Verdict
 from markovscope.probing import wording
 from markovscope.probing.exposure import ExposeState, Reading
 from markovscope.probing.holders import GetState
-from markovscope.sources.fixes import wrap_source
+from markovscope.sources.fixes import warn_of_empty_fix, wrap_source
 
 Status = Literal["hidden", "untraceable", "undecided", "noise", "revealed"]
 
@@ -83,7 +83,8 @@ class ProbeResult(VerbResult):
     def fix(self, env: Any, *, get_state: GetState | None = None) -> Any:
         """The environment, with the hidden variables added to a flat observation.
 
-        The wrapper only reads the simulator.
+        The wrapper only reads the simulator. If there is nothing to add the environment stays as
+        it is, with a warning unless it is Markov.
 
         Args:
             env: An environment with the wrappers that were probed, its id, or a function that
@@ -96,6 +97,8 @@ class ProbeResult(VerbResult):
             raise InputError(
                 "A probe's fix needs an environment, its id or a function that makes one."
             )
+        if not readings:
+            warn_of_empty_fix(self.verdict)
         return fixed
 
     def answer(self) -> Answer:

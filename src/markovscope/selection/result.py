@@ -11,7 +11,7 @@ from markovscope.errors import InputError
 from markovscope.measures.history_gain.result import HistoryGain, Verdict
 from markovscope.selection import wording
 from markovscope.selection.candidates import Origin, read_candidate_source
-from markovscope.sources.fixes import require_split_points, wrap_source
+from markovscope.sources.fixes import require_split_points, warn_of_empty_fix, wrap_source
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -80,6 +80,8 @@ class SelectResult(VerbResult):
     ) -> Any:
         """An environment or a log, with `add` in its state.
 
+        If there is nothing to add, it warns unless the state is Markov.
+
         Args:
             source: An environment, its id or its factory gives the same with a flat observation.
                 A log gives `Trajectories`, which every verb takes.
@@ -89,6 +91,8 @@ class SelectResult(VerbResult):
             roles: A log is read with the roles of this result. Those that were given as arrays
                 must be given again.
         """
+        if not self.add:
+            warn_of_empty_fix(self.verdict)
         names = self.state if drop else (*self.roles["state"], *self.add)
         added = [name for name in self.add if name in names]
         kept = [name for name in names if name not in added]

@@ -1,5 +1,6 @@
 """Add past values and summaries to an environment or a log."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,21 @@ def wrap_source(source: Any, wrap: "Callable[[gym.Env], gym.Env]") -> Any:
     from markovscope.environments.each_copy import wrap_copies
 
     return wrap_copies(env, wrap)
+
+
+class NothingAddedWarning(UserWarning):
+    """A fix adds nothing to a state that has not passed the test."""
+
+
+def warn_of_empty_fix(verdict: str) -> None:
+    """Keep an unchanged state from being taken for a fixed one. A Markov state needs no fix."""
+    if verdict != "markov":
+        warnings.warn(
+            f"fix added nothing: the verdict is {verdict}, and no fix was found. "
+            "Print the result to see why, and what to try next.",
+            NothingAddedWarning,
+            stacklevel=3,
+        )
 
 
 def require_split_points(episodes_from: str, roles: Mapping[str, Any]) -> None:
