@@ -1,4 +1,11 @@
-"""Gymnasium wrappers that break the Markov property on purpose, and one that restores it.
+"""Gymnasium wrappers that break the Markov property on purpose, and those that restore it.
+
+They take `Box`, `Discrete`, `MultiDiscrete`, `MultiBinary`, `Dict` and `Tuple` spaces. One that
+changes the observation gives a flat float `Box` with categories one-hot, as `MlpPolicy` takes it.
+Perturbations refuse images, and noise, drift and quantising apply only to numbers.
+
+Each wrapper has its own random stream, fixed by `env.reset(seed=...)`, so adding one never changes
+the simulator's random numbers. Under one seed, two levels of noise get the same draws, scaled.
 
 >>> import gymnasium as gym
 >>> env = DropDimensions(gym.make("Pendulum-v1"), "angular_velocity")

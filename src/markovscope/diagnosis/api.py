@@ -66,9 +66,15 @@ def check(
             Stable-Baselines3 model or the path of one. By default, actions are random.
         encoder: Check a representation in place of the observation: a function, a torch module,
             a Stable-Baselines3 model or its features extractor; or the columns of a log that hold
-            one. It may be recurrent. Images need none.
+            one. Images need none. A function gets one observation, and returns an array, a tensor,
+            or a tuple or dict of them. A module gets a batch of one, with images channels first
+            and bytes divided by 255. Either may have a parameter `action`, for the action that led
+            to the observation, and a parameter `state`, which is None after a reset. It then
+            returns `(encoding, state)`. An object with `reset()` keeps its own state. A torch RNN,
+            GRU, LSTM or cell gives its whole state, and a model its actor's features or LSTM state.
         steps: How many steps to use. By default, all of a log; or 5,000 from an environment,
-            and up to 45,000 if the answer is too close to call.
+            and up to 45,000 if the answer is too close to call. An environment gives at most
+            2,000,000.
         seed: Fixes the environment, the random actions and the models.
         lags: The longest window that a fix may hold. The verdict looks further back anyway.
         floor: The smallest gain that counts as a violation, as a share of a variable's variance.

@@ -68,7 +68,10 @@ class CheckResult(VerbResult, HistoryGain):
             source: An environment or its id gives a wrapped environment, and `Trajectories` give
                 `Trajectories`. Any other log gives a DataFrame with a column for each summary and
                 `NAME_lagK` for each past value, empty where it would cross a reset or a gap.
-                Images are stacked, which needs an environment.
+                Images are stacked, which needs an environment. A function that makes environments
+                gives such a function. In a vector environment each copy keeps its own history,
+                and an outermost `VecNormalize` starts with fresh statistics. Variables are matched
+                by name, or by position if no name matches and they are equally many.
             roles: A log is read with the roles of this check. Those that were given as arrays
                 must be given again.
         """

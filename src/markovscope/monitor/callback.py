@@ -22,6 +22,11 @@ class MarkovCallback(Watching, BaseCallback):
 
     A quiet monitor is no guarantee of safety.
 
+    It logs `history_gain` for the worst variable, `gain/NAME` for each (not to the terminal),
+    `alarms` and `last_alarm`. It takes on-policy and off-policy learners, and reads the raw values
+    beneath an outermost `VecNormalize`. Given another environment, it keeps its alarms and starts
+    a new window.
+
     Args:
         names: The observation's dimensions, where they cannot be read from the environment.
         on_alarm: Called with each `Alarm`. By default alarms are logged as warnings.

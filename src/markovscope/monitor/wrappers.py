@@ -68,6 +68,8 @@ class MarkovMonitor(Watching, gym.Wrapper, gym.utils.RecordConstructorArgs):
 class VectorMarkovMonitor(Watching, VectorWrapper):
     """`MarkovMonitor` for a Gymnasium vector environment, whose copies share one window.
 
+    It adds nothing to `info`.
+
     Args:
         env: The vector environment.
         names: The observation's dimensions, where they cannot be read from the copies.

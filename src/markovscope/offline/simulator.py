@@ -41,7 +41,8 @@ class Simulator:
     (`state=`, `action=`, `reward=`, `episode=`, `time=`, `categorical=`) are those of `check`.
     So are `encoding=`, `sep=`, `decimal=` and `skip_rows=`, which apply to that one file.
     Roles given in training are remembered. The present is the log's last row, or the row `at`,
-    counted from 0; any action in that row is not yet taken.
+    counted from 0; any action in that row is not yet taken. An episode's end counts as terminal
+    only where the log says `terminated`.
     """
 
     def __init__(self, model: Model) -> None:
@@ -140,6 +141,9 @@ class Simulator:
         self, log: Any, *, steps: int | None = None, seed: int = 0, **roles: Any
     ) -> Backtest:
         """Errors on the held-out end of the log, beside persistence and a linear model.
+
+        That end is the log's last tenth, so give a log whose last tenth was not trained on.
+        Errors within a tenth of each other are a tie.
 
         Args:
             log, roles: The log, and how to read it.

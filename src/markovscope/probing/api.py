@@ -56,7 +56,8 @@ def probe(
         policy: As for `check`. By default actions are random, and at times held for a while.
         get_state: For state that Python cannot see, such as that of a C library. It takes the
             unwrapped environment, and returns a dict from names to values.
-        set_state: Takes the unwrapped environment and such a dict, and puts the values back.
+        set_state: Takes the unwrapped environment and such a dict, and puts the values back. The
+            variables are then called `state.NAME`.
         steps: How many steps to record.
         horizon: For how many steps to follow the effect of an edit.
         floor: The smallest effect that counts, as a share of an outcome's variance.

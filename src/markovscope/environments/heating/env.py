@@ -28,6 +28,11 @@ class UnderfloorHeating(gym.Env[np.ndarray, np.ndarray]):
     reward is −0.5 for each degree that the room is off at the end of the hour. The weather
     depends on the seed alone, so policies can be compared under the same sky.
 
+    The observation is `room_temperature` (with a sensor noise of 0.02 °C), `outside_temperature`,
+    `supply_temperature`, `hour_sin` and `hour_cos`. The action is `return_setpoint`, from 18 to
+    36 °C. `info` holds the slab's temperature and the heat delivered. For `gymnasium.make`, the id
+    is `markovscope.environments.heating:markovscope/UnderfloorHeating-v0`.
+
     Args:
         hours: The length of an episode.
         start_day: When it begins, in days after 1 October.

@@ -168,6 +168,8 @@ class QuantiseObservation(SensorFault):
 class MuteSensor(SensorFault):
     """Some dimensions read zero once this environment has taken `after` steps, over all episodes.
 
+    In a study, this happens during training, and the rollouts are muted throughout.
+
     Args:
         env: The environment.
         dimensions: Names or indices. By default, all.

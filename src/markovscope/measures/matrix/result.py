@@ -50,7 +50,8 @@ class MarkovMatrix(Result):
         p_value: The same cells' p-values, each uncorrected for the others. None where a
             shared trend allows no test.
         same_step: The two reward rows at lag 0: the reward that the action itself earned.
-        given_state: What the action adds to the state about the `next_state` and the `reward`.
+        given_state: What the action adds to the state about the `next_state` and the `reward`,
+            from shuffles among the visits to each state. It has no p-value.
         pairs: The number of pairs of steps behind each lag.
         bins: Quantile bins for each variable.
         verdict: The verdict of `check` on the same data, where it was asked for.
