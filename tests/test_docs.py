@@ -7,6 +7,7 @@ import json
 import re
 import runpy
 import shlex
+import subprocess
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -17,22 +18,15 @@ import yaml
 
 import markovscope
 from markovscope import Simulator, SimulatorSettings
-from markovscope.cli.main import COMMANDS, build_parser, main
+from markovscope.cli.main import COMMANDS
 from markovscope.study.config.loading import load_config
+from support.manual_commands import NOT_RUN, commands, dry_run, excuse, run_command, write_drive
 from support.study_folder import seeds_of, write_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "results/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"  # tests/system/test_tutorial.py runs it, in full
-# Flags that keep the commands quick.
-FEWER_STEPS = {
-    "check": "--steps 1000",
-    "matrix": "--steps 1000",
-    "payoff": "--steps 600 --budget 1e-6",
-    "probe": "--steps 400 --no-verify",
-    "select": "--steps 1000",
-}
-ONE_RUN = "--steps 1 --budget 1e-6 --workers 1 --folder runs"
+AWS = ROOT / "docs/guides/aws.md"
 
 
 def each(pages):
@@ -47,16 +41,14 @@ def blocks(page, *languages):
     return [text for language, text in fenced(page) if language in languages]
 
 
-def commands(text):
-    """Each command's words, and the first words of the output that a console block shows."""
-    plain = re.findall(r"^markovscope (.*)()", text, re.MULTILINE)
-    prompted = re.findall(r"^\$ markovscope (.*)\n([^$.(\n]*)", text, re.MULTILINE)
-    return [(shlex.split(line, comments=True), shown) for line, shown in plain + prompted]
-
-
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_block_is_in_a_language_that_these_tests_know():
+    known = {"python", "sh", "console", "yaml", "text"}
+    assert {language for page in PAGES for language, _ in fenced(page) if language} <= known
 
 
 def test_the_readme_lists_every_page():
@@ -127,18 +119,45 @@ def test_an_example_that_shows_the_wrong_output_fails():
             run_example(wrong, {})
 
 
-def run_command(words, shown):
-    """Run a command on few steps. Of a study, only the config is loaded."""
-    given = build_parser(words[0]).parse_args(words)
-    if words[0] == "run":
-        load_config(given.config, env=given.env, seeds=given.seeds, overrides=given.set)
-    elif words[0] not in ("pack", "verify") and "drive.mcap" not in words:  # the reader's own files
-        flags = FEWER_STEPS.get(words[0], "")
-        if words[0] == "payoff" and given.env:
-            flags, shown = ONE_RUN, ""
-        with redirect_stdout(io.StringIO()) as printed:
-            assert main([*words, *flags.split()]) == 0
-        assert printed.getvalue().startswith(shown), words
+@pytest.mark.parametrize(
+    "line",
+    [
+        "docker run markovscope",
+        "make no-such-target",
+        "markovscope run -- --no-such-flag",
+        "python -m benchmarks.cases --no-such-flag",
+        "python -m benchmarks.simulator an-argument",
+    ],
+)
+def test_a_command_that_is_wrong_or_unknown_fails(line):
+    with pytest.raises((AssertionError, SystemExit)):
+        run_command(line.split())
+
+
+def test_every_excuse_for_not_running_a_command_is_used():
+    shell = [(kind, text) for page in PAGES for kind, text in fenced(page)]
+    found = [words for kind, text in shell for words, _ in commands(kind, text)]
+    assert set(map(excuse, found)) - {None} == set(NOT_RUN)
+
+
+def test_the_aws_commands_are_valid_shell_and_fit_the_shipped_files():
+    script = "".join(blocks(AWS, "sh"))
+    assert subprocess.run(["bash", "-n"], input=script, text=True).returncode == 0
+    files = re.findall(r"\baws/[\w.]+", script)
+    assert files and [file for file in files if not (ROOT / file).is_file()] == []
+    cluster = yaml.safe_load((ROOT / "aws/cluster.yaml").read_text())
+    (bucket,), (storage,) = cluster["HeadNode"]["Iam"]["S3Access"], cluster["SharedStorage"]
+    assert set(re.findall(r"BUCKET=(\S+)", script)) == {bucket["BucketName"]}
+    assert f"AWS_DEFAULT_REGION={cluster['Region']}\n" in script
+    assert f"cd {storage['MountDir']}\n" in script
+
+
+def test_the_benchmarks_that_the_text_names_take_those_arguments():
+    text = "".join(page.read_text() for page in PAGES)
+    lines = sorted(set(re.findall(r"`(python\s+-m\s+benchmarks\.[^`]+)`", text)))
+    assert lines
+    for line in lines:
+        run_command(shlex.split(line))
 
 
 @pytest.fixture
@@ -154,7 +173,10 @@ def tiny_trainings(monkeypatch):
 def test_examples_run(page, tmp_path, monkeypatch, tiny_trainings):
     """A page's examples run in order, and share their names and files."""
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "config").symlink_to(ROOT / "config")
+    for folder in ("config", "profiles"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    if "drive.mcap" in page.read_text():
+        write_drive(tmp_path / "drive.mcap")
     for folder in re.findall(r'"(results/\w+)"', "".join(blocks(page, "python"))):
         write_study(tmp_path / folder, seeds_of(), seeds_of("drop", dimensions=["angle"]))
     namespace = {"__name__": "__main__"}
@@ -163,6 +185,8 @@ def test_examples_run(page, tmp_path, monkeypatch, tiny_trainings):
             run_example(text, namespace)
             for test in re.findall(r"^def (test_\w+)", text, re.MULTILINE):
                 namespace[test]()
-        elif language in ("sh", "console"):
-            for words, shown in commands(text):
-                run_command(words, shown)
+        elif "use rule" in text:
+            (tmp_path / "Snakefile").write_text(text)
+            assert "markov_train" in dry_run([])
+        for words, shown in commands(language, text):
+            run_command(words, shown, real_study="\nmarkovscope pack" in page.read_text())
