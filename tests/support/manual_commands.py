@@ -58,10 +58,11 @@ FEWER_STEPS = {
     "verify": "--runs 0",  # tests/study/verification reruns a sample, which would double the time
 }
 ONE_RUN = "--steps 1 --budget 1e-6 --workers 1 --folder runs"
+FEW_JOBS = ["--config", "seeds=1", "--batch", "tabulate=1/10"]
 TINY_STUDY = (
     "--cores 1 --seeds 1 --set stages=[random] --set environments.*.perturbations=[] "
     "--set random_reference=false --set rollouts.count=1 --set rollouts.steps=300 "
-    "--set mvs.tau_max=2 --set history_gain.trees=false"
+    "--set mvs.tau_max=2 --set history_gain=false"
 )
 
 
@@ -96,8 +97,7 @@ def run_command(words, shown="", *, real_study=False):
         case ["markovscope", *arguments]:
             _run_on_few_steps(arguments, shown)
         case ["snakemake", *flags]:
-            small = ["--snakefile", ROOT / "Snakefile", "--config", "seeds=1"]
-            assert "write_report" in dry_run([*flags, *small])
+            assert "roll_out" in dry_run([*flags, "--snakefile", ROOT / "Snakefile", *FEW_JOBS])
         case ["make", *targets]:
             done = subprocess.run(["make", "--dry-run", *targets], cwd=ROOT, capture_output=True)
             assert done.returncode == 0, done.stderr
