@@ -33,7 +33,7 @@ html_theme = "furo"
 html_title = f"{project} {release}"
 html_math_renderer = "mathml"
 html_static_path = ["_static"]
-html_css_files = ["math.css"]
+html_css_files = ["manual.css"]
 html_show_copyright = False
 copybutton_exclude = ".gp, .go"
 
@@ -48,10 +48,11 @@ def setup(app: Any) -> None:
 
 def _write_mathml(writer: Any, node: Any) -> None:
     """A browser shows MathML without a script or a network."""
-    if isinstance(node, math_block):
-        writer.body.append(f"<p>{convert(node.astext(), display='block')}</p>")
-    else:
-        writer.body.append(convert(node.astext()))
+    is_block = isinstance(node, math_block)
+    mathml = convert(node.astext(), display="block" if is_block else "inline")
+    # A font's prime is small and raised already, and as a superscript it is a speck.
+    mathml = re.sub(r"<msup>(<mi>\w</mi><mi>&#x02032;</mi>)</msup>", r"\1", mathml)
+    writer.body.append(f"<p>{mathml}</p>" if is_block else mathml)
     raise SkipNode
 
 
