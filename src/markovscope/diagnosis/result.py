@@ -12,7 +12,7 @@ from markovscope.measures.history_gain.result import HistoryGain, TargetGain
 from markovscope.measures.matrix.result import MarkovMatrix
 from markovscope.measures.mvs import Link
 from markovscope.phrases import listed
-from markovscope.sources.fixes import HistoryFix
+from markovscope.sources.fixes import HistoryFix, warn_of_empty_fix
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -62,11 +62,16 @@ class CheckResult(VerbResult, HistoryGain):
     def fix(self, source: Any, **roles: Any) -> Any:
         """An environment or a log, with `history` and `summaries` added to its state.
 
+        If there are none the state stays as it is, with a warning unless it is Markov.
+
         Args:
             source: An environment or its id gives a wrapped environment, and `Trajectories` give
                 `Trajectories`. Any other log gives a DataFrame with a column for each summary and
                 `NAME_lagK` for each past value, empty where it would cross a reset or a gap.
-                Images are stacked, which needs an environment.
+                Images are stacked, which needs an environment. A function that makes environments
+                gives such a function. In a vector environment each copy keeps its own history,
+                and an outermost `VecNormalize` starts with fresh statistics. Variables are matched
+                by name, or by position if no name matches and they are equally many.
             roles: A log is read with the roles of this check. Those that were given as arrays
                 must be given again.
         """
@@ -74,7 +79,10 @@ class CheckResult(VerbResult, HistoryGain):
         fix = HistoryFix(
             self.additions, self.history_scales, reading, self.episodes_from, tuple(self.images)
         )
-        return fix.apply(source, roles)
+        fixed = fix.apply(source, roles)
+        if not self.additions:
+            warn_of_empty_fix(self.verdict)
+        return fixed
 
     def answer(self) -> Answer:
         """The result in words."""
