@@ -156,8 +156,8 @@ def test_a_name_cannot_command_the_terminal(run):
         ("check --env CartPole-v1 --env-kwargs g=1", "JSON object"),
         ("matrix log.csv --bins 1", "bins is 1"),
         ("matrix log.csv --report log.csv", "also an input"),
-        ("record --env CartPole-v1 --steps 0 --output r.csv", "steps must be"),
-        ("record --env CartPole-v1 --seed -1 --output r.csv", "seed must be"),
+        ("record --env CartPole-v1 --steps 0 --output r.csv", "steps is 0"),
+        ("record --env CartPole-v1 --seed -1 --output r.csv", "seed is -1"),
     ],
 )
 def test_bad_input_exits_with_2_and_loses_nothing(run, tmp_path, command, message):

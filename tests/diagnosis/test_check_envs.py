@@ -138,7 +138,7 @@ REFUSALS = {
     "not a policy": lambda: check("CartPole-v1", policy=3),
     "no model at": lambda: check("CartPole-v1", policy="absent/model.zip"),
     "actions lie in Discrete": lambda: check("CartPole-v1", policy=lambda seen: 7),
-    "steps must be from 1 to": lambda: check("CartPole-v1", steps=10**10),
+    "a whole number from 1 to": lambda: check("CartPole-v1", steps=10**10),
     "no time column": lambda: check("CartPole-v1", time="t"),
 }
 

@@ -95,8 +95,8 @@ def test_the_matrix_has_the_order_beside_it():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"steps": 0}, "steps must be"),
-        ({"steps": 1e3}, "steps must be"),
+        ({"steps": 0}, "steps is 0"),
+        ({"steps": 0.5}, "steps is 0.5"),
         ({"floor": 5}, "floor is 5"),
         ({"policy": "model.zip"}, "this is a log"),
         ({"state": "state_z"}, "Did you mean"),
