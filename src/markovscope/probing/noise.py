@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from markovscope.data.trajectories import Trajectories
 from markovscope.probing import paths
 from markovscope.probing.estimates import EXACT, Estimator, polynomial, standardised, trees
 from markovscope.probing.experiments import Experiments
@@ -29,9 +30,7 @@ def drawn_afresh(parts: Sequence[Part], estimator: Estimator) -> list[Part]:
     seen = np.column_stack(
         [estimator.features, recording.action_numbers, recording.outcomes[:, -2]]
     )
-
-    def lagged(columns: np.ndarray, lag: int) -> np.ndarray:
-        return np.asarray(np.roll(columns, lag, axis=0) * (recording.elapsed >= lag)[:, None])
+    lagged = partial(Trajectories(recording.elapsed, starts=recording.elapsed == 0).shift, fill=0)
 
     def error(inputs: np.ndarray, part: Part) -> float:
         targets, inputs = standardised(part.numbers), standardised(inputs)
