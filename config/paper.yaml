@@ -29,8 +29,8 @@ rollouts: {count: 3, steps: 2000, deterministic: true, evaluation_episodes: 50}
 # The paper's code joins episodes end to end, so that lags cross resets.
 mvs: {tau_max: 5, alpha: 0.05, test: parcorr, join_episodes: true}
 
-# Our own measure, without its slow network and its search for a fix.
-history_gain: {network: false, explain: false}
+# Our own measure, which the paper does not use, at a third of its cost: more runs are inconclusive.
+history_gain: {trees: false, network: false, explain: false}
 
 # The paper's interval, 1.96 σ/√n. For its MVS-only figures, add `measures: [return, mvs]`.
 figures: {interval: normal}

@@ -29,7 +29,7 @@ class Attribution:
         self.needs = [needs or frozenset() for needs in features.needs]
         self.gain = culprit.result.long_gain or culprit.result.gain
         values = features.values.astype(float)
-        self._start = Stepwise(values.T @ values, values.T @ residual)
+        self._sums = values.T @ values, values.T @ residual
         self._squares, self._steps = float(np.sum(residual**2)), len(residual)
         self._lags = culprit.history.past.lags
         self.best = self.given(lambda term: True)
@@ -37,7 +37,7 @@ class Attribution:
 
     def given(self, holds: Callable[[Term], bool]) -> Stepwise:
         """The regression on the features whose terms a state holds."""
-        regression = Stepwise(self._start.gram, self._start.moments)
+        regression = Stepwise(*self._sums)
         allowed = np.array([all(map(holds, needs)) for needs in self.needs], dtype=bool)
         regression.select(allowed, self._squares, self._steps)
         return regression
@@ -68,7 +68,7 @@ class Attribution:
         Args:
             holds: The terms to share the gain among. By default, all.
         """
-        regression = Stepwise(self._start.gram, self._start.moments)
+        regression = Stepwise(*self._sums)
         shares: dict[Term, float] = {}
         for column in (self.given(holds) if holds else self.best).chosen:
             share = self.share(float(regression.improvement()[column]))

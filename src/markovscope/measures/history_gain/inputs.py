@@ -15,7 +15,7 @@ _NEAR_COPY = 0.9
 ROUNDING = 1e-9
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Inputs:
     """The inputs of some steps, in each form that a learner may want.
 

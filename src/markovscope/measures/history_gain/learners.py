@@ -3,6 +3,7 @@
 import warnings
 from itertools import combinations
 from typing import Any, Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
@@ -18,6 +19,8 @@ from markovscope.measures.history_gain.inputs import Inputs, cells
 _VALIDATION_SHARE = 0.2
 # A bound on time: further inputs get their squares, but no products.
 _MOST_PAIRED = 28
+# Binning costs as much as boosting, and most targets have the same inputs.
+_BINNED: WeakKeyDictionary[Inputs, dict[Any, Any]] = WeakKeyDictionary()
 
 
 class Learner(Protocol):
@@ -135,8 +138,11 @@ def boosted_trees(
     features = np.hstack([inputs.numbers, inputs.codes], dtype=np.float32)
     fit, validate = _split(train)
     options = _tree_options(seed) | overrides
-    fitted = lightgbm.Dataset(features[fit], params=options).construct()  # bins serve every column
-    validated = fitted.create_valid(features[validate], params=options).construct()
+    binned, key = _BINNED.setdefault(inputs, {}), (train.tobytes(), *options.items())
+    if key not in binned:
+        fitted = lightgbm.Dataset(features[fit], params=options).construct()
+        binned[key] = fitted, fitted.create_valid(features[validate], params=options).construct()
+    fitted, validated = binned[key]
     predictions = []
     for column in outcome.T:
         model = lightgbm.train(
@@ -145,6 +151,7 @@ def boosted_trees(
             num_boost_round=100,
             valid_sets=[validated.set_label(column[validate])],
             callbacks=[lightgbm.early_stopping(4, verbose=False, min_delta=column.var() / 1000)],
+            keep_training_booster=True,  # or it is written as text and read again
         )
         predictions.append(model.predict(features, num_threads=1))
     return np.column_stack(predictions)

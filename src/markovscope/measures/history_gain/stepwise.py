@@ -9,7 +9,7 @@ _COLLINEAR = 1e-5
 
 
 class Stepwise:
-    """A regression that columns enter one at a time: the sweep operator.
+    """A regression that columns enter one at a time, each adding a row to a Cholesky factor.
 
     Args:
         gram: (columns, columns): the sums of the columns' products.
@@ -20,32 +20,37 @@ class Stepwise:
     """
 
     def __init__(self, gram: np.ndarray, moments: np.ndarray) -> None:
-        self.gram, self.moments = gram.copy(), moments.copy()
+        self._gram, self.moments = gram, moments.copy()
+        self._factor, self._left = np.empty((0, len(gram))), np.diag(gram).copy()
         self._least = _COLLINEAR * np.diag(gram) + np.finfo(np.float32).tiny
         self.chosen: list[int] = []
         self.explained = np.zeros(moments.shape[1])
 
     def improvement(self) -> np.ndarray:
         """How much more each column would explain, summed over the outcomes."""
-        left = np.diag(self.gram)
+        left = self._left
         return np.asarray(
             np.sum(self.moments**2, axis=1) / np.where(left > self._least, left, np.inf)
         )
 
     def joint_improvement(self, columns: list[int]) -> np.ndarray:
         """How much more of each outcome these columns would explain together."""
-        gram = self.gram[np.ix_(columns, columns)] + np.diag(self._least[columns])
+        spanned = self._factor[:, columns].T @ self._factor[:, columns]
+        gram = self._gram[np.ix_(columns, columns)] - spanned + np.diag(self._least[columns])
         moments = self.moments[columns]
         return np.asarray(np.sum(moments * np.linalg.solve(gram, moments), axis=0))
 
     def add(self, columns: Iterable[int]) -> None:
         """Let columns enter, unless the chosen ones span them."""
         for column in columns:
-            if (left := self.gram[column, column]) > self._least[column]:
-                slopes = self.gram[:, column] / left
-                self.explained += self.moments[column] ** 2 / left
-                self.moments -= np.outer(slopes, self.moments[column])
-                self.gram -= np.outer(slopes, self.gram[column])
+            if self._left[column] > self._least[column]:
+                length = np.sqrt(self._left[column])
+                row = (self._gram[column] - self._factor[:, column] @ self._factor) / length
+                along = self.moments[column] / length
+                self._factor = np.vstack([self._factor, row])
+                self._left -= row**2
+                self.moments -= np.outer(row, along)
+                self.explained += along**2
                 self.chosen.append(column)
 
     def select(self, allowed: np.ndarray, squares: float, steps: int, most: int = 30) -> None:
