@@ -49,7 +49,13 @@ def test_the_paper_has_its_full_grid():
 def test_the_second_table_has_the_papers_protocol_and_other_seeds():
     six, twenty = (load_config(Path(name)) for name in ("paper", "paper-20-seeds"))
     assert len(set(twenty.seed_list) - set(six.seed_list)) == 20
-    assert twenty.model_copy(update={"seeds": six.seeds, "output": six.output}) == six
+    assert (twenty.rollouts, twenty.mvs) == (six.rollouts, six.mvs)
+
+    def conditions(config):
+        runs = Plan(config.model_copy(update={"seeds": 1})).runs
+        return {repr((run.setting(), run.agent, run.steps)) for run in runs}
+
+    assert conditions(twenty) < conditions(six)
 
 
 def test_a_users_config_inherits_nothing_from_the_default(load):
