@@ -44,6 +44,8 @@ microseconds(makers["clean CartPole-v1"], steps=1)
 print(json.dumps({name: microseconds(make) for name, make in makers.items()}))
 """
 CLEAN, ROUNDS = "clean CartPole-v1", 3
+# As in config/paper.yaml. Release 0.1 has no such key, so the slice's own file lacks it.
+NO_TREES = 'history_gain={"trees": false, "network": false, "explain": false}'
 
 Row = tuple[str, float, float]
 
@@ -85,12 +87,12 @@ def training_rows(checkouts: list[Path], rejax: str | None) -> Iterator[Row]:
         yield name, peer["microseconds"], ours[CLEAN]
 
 
-def slice_seconds(checkout: Path) -> float:
+def slice_seconds(checkout: Path, *config: str) -> float:
     """The CPU time of Snakemake and all its jobs up to the tables. Figures are drawn only once."""
     python(checkout, "-c", TRAINING)  # so that compiling the kernels is not counted
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with tempfile.TemporaryDirectory() as folder:
-        study = ["--configfile", HERE / "paper_slice.yaml", "--config", f"output={folder}"]
+        study = ["--configfile", HERE / "paper_slice.yaml", "--config", f"output={folder}", *config]
         python(checkout, "-m", "snakemake", "runs.csv", *study, "--cores", "1", "--quiet")
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
 
@@ -107,7 +109,10 @@ def main() -> None:
     if arguments.only != "slice":
         rows += training_rows(checkouts, arguments.rejax)
     if arguments.only != "training":
-        rows.append(("Seconds for the slice, release 0.1", *map(slice_seconds, checkouts)))
+        release, with_trees = map(slice_seconds, checkouts)
+        as_in_the_paper = slice_seconds(checkouts[1], NO_TREES)
+        rows.append(("Seconds for the slice, release 0.1", release, as_in_the_paper))
+        rows.append(("The same, with the gain's trees on our side too", release, with_trees))
     print("| Cost | Peer | Now | Ratio |\n|---|---|---|---|")
     for name, theirs, ours in rows:
         print(f"| {name} | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} |")

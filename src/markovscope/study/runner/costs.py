@@ -15,13 +15,13 @@ from markovscope.study.runs import Run
 
 _FORMAT = Format("timings")
 
-# Rounded from `python -m benchmarks.scaling`, where it measures them.
+# Rounded from the timings.json of the default study.
 _TYPICAL_SECONDS = {
-    "roll_out": 1.2,
-    "run_pcmci": 1.2,
-    "score_mvs": 0.6,
+    "roll_out": 0.6,
+    "run_pcmci": 0.4,
+    "score_mvs": 0.2,
     "apply_measure": 0.5,
-    "measure_gain": 1.2,
+    "measure_gain": 4.5,
     "record_provenance": 0.5,
     "record_checksums": 2.0,
     "tabulate": 3.0,
@@ -29,8 +29,8 @@ _TYPICAL_SECONDS = {
     "write_report": 3.0,
 }
 _OTHER_RULES_SECONDS = 30.0
-_START_SECONDS = {"compiled": 1.0, "sb3": 6.0}
-_STEPS_PER_SECOND = {"compiled": 40_000, "sb3": 1_000}
+_START_SECONDS = {"compiled": 0.3, "sb3": 6.0}
+_STEPS_PER_SECOND = {"compiled": 80_000, "sb3": 1_000}
 
 
 class Costs:
