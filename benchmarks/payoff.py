@@ -2,8 +2,9 @@
 
     python -m benchmarks.payoff environments [--tasks development] [--repeats N] [--budget SECONDS]
     python -m benchmarks.payoff logs [--tasks development] [--repeats N]
+    python -m benchmarks.payoff lstm
 
-Each resumes where it was interrupted, and writes a row for each answer to docs/results/payoff.
+The first two resume where they were interrupted, and write their rows to docs/results/payoff.
 """
 
 import argparse
@@ -90,11 +91,16 @@ def summarise(table):
 
 def main():
     parser = argparse.ArgumentParser(description="payoff against exact solutions.")
-    parser.add_argument("route", choices=["environments", "logs"])
+    parser.add_argument("route", choices=["environments", "logs", "lstm"])
     parser.add_argument("--tasks", choices=TASK_SETS, default="first_try")
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--budget", type=float, default=60)
     arguments = parser.parse_args()
+    if arguments.route == "lstm":
+        maze = tasks.TASKS["T-maze, 5 steps, uneven cue"]
+        print(truth(maze))
+        print(payoff(partial(PomdpEnv, maze), recurrent=True, steps=20_000, budget=200))
+        return
     name = f"{arguments.route}-{arguments.tasks}"
     work, ledger = from_log, Ledger(f"payoff-{name}")
     if arguments.route == "environments":

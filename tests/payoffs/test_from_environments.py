@@ -129,7 +129,7 @@ def test_the_ceiling_shows_the_state_that_the_probe_found():
 
 @pytest.mark.parametrize("make_env", [make_env, partial(gym.make, "Pendulum-v1")])
 def test_the_code_for_an_lstm_builds_the_learner_that_was_trained(make_env):
-    design = arms.recurrent_arms(make_env, Agent())["recurrent"]
+    design = arms.recurrent_arms(make_env, Agent(), seed=0)["recurrent"]
     exec(recurrent_code(design.history, design.agent), names := {"make_env": make_env})
     model, agent = names["model"], design.agent
     assert model.observation_space.shape == design.make_env().observation_space.shape
@@ -138,11 +138,17 @@ def test_the_code_for_an_lstm_builds_the_learner_that_was_trained(make_env):
     assert model.policy.lstm_actor.hidden_size == arms.LSTM_UNITS
 
 
+def test_the_lstm_and_its_placebo_train_on_discrete_observations():
+    result = quick(steps=512, budget=1e-6, recurrent=True)
+    for arm in ("recurrent", "recurrent_placebo"):
+        assert 0 < result.arms[arm].mean < TASK.best_return
+
+
 def test_the_study_of_fixes_measures_this_lstm():
     for entry in load_config(Path("fixes")).environments.values():
         measured = entry.fixes.recurrent
         user = Agent(settings={"gamma": measured.settings["gamma"]})
-        ours = arms.recurrent_arms(make_env, user)["recurrent"].agent
+        ours = arms.recurrent_arms(make_env, user, seed=0)["recurrent"].agent
         assert Agent("recurrent_ppo", measured.settings, n_envs=measured.n_envs) == ours
 
 

@@ -94,19 +94,15 @@ def feedforward_arms(
         description = f"{labels[name]} (+{count(added[name], 'input')})"
         arms[name] = Design(description, makers[name], agent, "placebo", histories[name])
     imitated = "fix" if added["fix"] else "frame_stack"
-    values = survey(makers[imitated], seed).observations[:, present:]
-    arms["placebo"] = Design(
-        f"placebo (+{count(added[imitated], 'input')})",
-        _wrapped(make_env, lambda env: Placebo(env, values)),
-        agent,
-    )
+    description = f"placebo (+{count(added[imitated], 'input')})"
+    arms["placebo"] = Design(description, _with_placebo(make_env, makers[imitated], seed), agent)
     return arms
 
 
-def recurrent_arms(make_env: EnvFactory, agent: Agent) -> dict[str, Design]:
+def recurrent_arms(make_env: EnvFactory, agent: Agent, seed: int) -> dict[str, Design]:
     """An LSTM that sees the last action and reward, and as its placebo that learner without one.
 
-    Both take the discount of the user's agent.
+    The placebo sees those of unrelated steps. Both take the discount of the user's agent.
     """
     with closing(make_env()) as env:
         last_step = History(tuple((name, 1) for name in (*action_columns(env).names, "reward")))
@@ -117,15 +113,22 @@ def recurrent_arms(make_env: EnvFactory, agent: Agent) -> dict[str, Design]:
         for algorithm, network in (("recurrent_ppo", memory), ("ppo", LSTM_HEAD))
     )
     informed = _wrapped(make_env, last_step.wrap)
+    uninformed = _with_placebo(make_env, informed, seed)
     return {
         "recurrent": Design("an LSTM", informed, lstm, "recurrent_placebo", last_step),
-        "recurrent_placebo": Design("its learner with no LSTM", make_env, twin),
+        "recurrent_placebo": Design("its learner with no LSTM", uninformed, twin),
     }
 
 
 def ceiling_arm(make_env: EnvFactory, agent: Agent, hidden: Sequence[str], reveal: Wrap) -> Design:
     """The environment with its hidden state shown. Memory cannot always recover as much."""
     return Design(f"ceiling: {', '.join(hidden)} shown", _wrapped(make_env, reveal), agent)
+
+
+def _with_placebo(make_env: EnvFactory, imitated: EnvFactory, seed: int) -> EnvFactory:
+    """The environment with the inputs that `imitated` adds to it, drawn from unrelated steps."""
+    values = survey(imitated, seed).observations[:, _width(make_env) :]
+    return _wrapped(make_env, lambda env: Placebo(env, values))
 
 
 def _wrapped(make_env: EnvFactory, wrap: Wrap) -> EnvFactory:

@@ -66,7 +66,7 @@ def payoff_in_env(
     frames, seed = settings.frames or FRAMES, settings.seed
     designs = arms.feedforward_arms(make_env, agent, checked, frames, seed)
     if recurrent:
-        designs |= arms.recurrent_arms(make_env, agent)
+        designs |= arms.recurrent_arms(make_env, agent, seed)
     if ceiling:
         designs |= _ceiling(make_env, agent, seed, warnings)
 
