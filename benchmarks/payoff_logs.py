@@ -95,6 +95,8 @@ def idle_actions(kind, seed):
             noise[2] - slow[0] ** 2,
         ),
         "a shared trend": noise + trend,
+        "a shared season": noise + 1.5 * np.sin(trend * 2 * np.pi / 3),
+        "a shared random walk": noise + np.cumsum(random.normal(size=NULL_STEPS)) / 15,
     }[kind]
     return Trajectories(state, action, reward)
 
@@ -120,7 +122,8 @@ def main():
     arguments = parser.parse_args()
     ledger, seeds = Ledger(f"payoff-{arguments.part}"), range(1, arguments.repeats + 1)
     if arguments.part == "effects":
-        for kind in ("white noise", "slow series", "a policy that reacts", "a shared trend"):
+        shared = [f"a shared {drift}" for drift in ("trend", "season", "random walk")]
+        for kind in ("white noise", "slow series", "a policy that reacts", *shared):
             p_values = [
                 ledger.measure(f"{kind} {seed}", p_values_of, idle_actions(kind, seed), seed)
                 for seed in seeds

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_predict
 
-from benchmarks.payoff_logs import idle_actions
+from benchmarks.payoff_logs import idle_actions, p_values_of
 from benchmarks.pomdps.model import PomdpEnv
 from benchmarks.pomdps.tasks import TASKS
 from markovscope import InputError, PayoffResult, Trajectories, payoff, write_report
@@ -63,6 +63,13 @@ def test_actions_that_follow_the_state_and_change_nothing_are_not_worth_learning
     result = payoff(idle_actions("a policy that reacts", 0))
     assert (result.verdict, result.log.worth_trying) == ("unclear", "no")
     assert list(result.arms) == ["logged"]
+
+
+def test_a_drift_that_actions_and_states_share_is_no_effect_and_hides_none():
+    logs = [idle_actions("a shared trend", seed) for seed in range(10)]
+    assert np.mean(np.array([p_values_of(log, 0) for log in logs]) <= 0.05) <= 0.15
+    pushed = logs[0].replace(observations=logs[0].observations + np.roll(logs[0].actions, 1) / 2)
+    assert p_values_of(pushed, 0)[0] < 0.001
 
 
 def test_a_log_that_never_explores_gets_no_estimate():

@@ -53,9 +53,8 @@ class Half:
 
     def effect_p_values(self, other: "Half") -> list[float]:
         """For later states, and for later rewards."""
-        train, test = ((half.steps, half.outcomes) for half in (self, other))
-        models = self._features, self._logging
-        return validation.effect_p_values(*models, train, test, other.blocks, self._random)
+        train, test = ((half.steps, half.outcomes, half.blocks) for half in (self, other))
+        return validation.effect_p_values(self._features, self._logging, train, test, self._random)
 
     def errors(self, other: "Half") -> dict[str, dict[str, float]]:
         """See `validation.one_step_errors`."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import SplineTransformer
 
 from markovscope.payoffs.logged.dynamics import Dynamics, LoggingPolicy, StepFeatures
 from markovscope.payoffs.logged.regression import RidgeFit
@@ -12,6 +13,7 @@ from markovscope.payoffs.logged.transitions import PastCode, Transitions, encode
 
 LEADS = (1, 2, 4, 8)
 _DRAWS = 8
+_KNOTS = 6  # enough for a trend, or for the seasons of a year or so
 _MOST_COMPARED = 2_000
 
 
@@ -39,30 +41,37 @@ def later_outcomes(
 def effect_p_values(
     features: StepFeatures,
     logging: LoggingPolicy,
-    train: tuple[Transitions, Sequence[np.ndarray]],
-    test: tuple[Transitions, Sequence[np.ndarray]],
-    blocks: np.ndarray,
+    train: tuple[Transitions, Sequence[np.ndarray], np.ndarray],
+    test: tuple[Transitions, Sequence[np.ndarray], np.ndarray],
     random: np.random.Generator,
 ) -> list[float]:
-    """For each group of outcomes, test "given the past, the action does not affect them".
+    """For each group of outcomes, test "given the past and the time, the action has no effect".
 
-    With f a regression of an outcome y on the past and the action, and g its mean over the actions
+    With f a regression of an outcome y on those and the action, and g its mean over the actions
     that the logging policy might have taken, the statistic is the held-out mean of (f - g)(y - g).
     Under the hypothesis it is 0 if either g or the policy is right. It is a generalised covariance
-    measure (Shah and Peters, "The Hardness of Conditional Independence Testing").
+    measure (Shah and Peters, "The Hardness of Conditional Independence Testing"). Without the
+    time, a drift that actions and outcomes share would pass for an effect.
 
     Args:
-        train, test: Steps, and their outcomes in groups.
-        blocks: For each test step, a number that it shares with those that depend on it.
+        train, test: Steps, their outcomes in groups, and the numbers of their blocks. Blocks
+            follow each other in time, and are taken to be independent.
     """
-    (seen, groups), (steps, outcomes) = train, test
-    fit = RidgeFit.of(features(seen.past, seen.action), np.hstack(groups))
+    (seen, groups, seen_blocks), (steps, outcomes, blocks) = train, test
+    splines = SplineTransformer(_KNOTS).fit(np.append(seen_blocks, blocks)[:, None])
+    # At this scale no penalty shrinks the splines, which would leave some drift to the action.
+    seen_time, time = (1e3 * splines.transform(each[:, None]) for each in (seen_blocks, blocks))
+    fit = RidgeFit.of(np.hstack([features(seen.past, seen.action), seen_time]), np.hstack(groups))
+
+    def predicted(action: np.ndarray) -> np.ndarray:
+        return fit(np.hstack([features(steps.past, action), time]))
+
     # Two estimates of g, since the error of one would count twice, and as an effect.
     first, second = (
-        np.mean([fit(features(steps.past, logging(steps.past, random))) for _ in range(_DRAWS)], 0)
+        np.mean([predicted(logging(steps.past, random)) for _ in range(_DRAWS)], 0)
         for _ in range(2)
     )
-    effects = fit(features(steps.past, steps.action)) - first
+    effects = predicted(steps.action) - first
     residuals = np.hstack(outcomes) - second
     variances = residuals.var(axis=0)
     # An outcome that the past fixes leaves rounding errors alone.
