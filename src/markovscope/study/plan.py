@@ -20,7 +20,7 @@ from markovscope.study.measures import study_measures
 from markovscope.study.planned_agents import PlannedAgent, given_files, planned_agents
 from markovscope.study.run_envs import make_clean_env
 from markovscope.study.runs import Environment, Run, users_fingerprint
-from markovscope.study.stored import NO_FIX, RANDOM_AGENT, RANDOM_REFERENCE
+from markovscope.study.stored import NO_FIX, RANDOM_AGENT, RANDOM_REFERENCE, TRAINING_FILE
 
 MOST_RUNS = 100_000
 
@@ -57,7 +57,7 @@ class Plan:
 
     def files(self, run: Run) -> list[str]:
         """The files of a run that the tables are made from."""
-        names = [] if run.agent is None else ["training.json"]
+        names = [] if run.agent is None else [TRAINING_FILE]
         for stage in run.stages:
             names += [f"rollouts-{stage}.npz", *(measure.file(stage) for measure in self.measures)]
         return [f"{run.folder}/{name}" for name in names]
@@ -70,7 +70,7 @@ class Plan:
             return {}
         folder = (replace(run, perturbation=Baseline()) if run.uses_baseline_model else run).folder
         model = "model-early.zip" if stage == "early" else "model.zip"
-        return {"model": f"{folder}/{model}", "training": f"{folder}/training.json"}
+        return {"model": f"{folder}/{model}", "training": f"{folder}/{TRAINING_FILE}"}
 
     def diagnoses(self, run: Run) -> list[str]:
         """Each gain that a run's recommended history may come from, followed by its rollouts.

@@ -15,6 +15,8 @@ MEASURE_FORMAT = Format("measure")
 VERSIONS_FORMAT = Format("versions")
 PROVENANCE_FORMAT = Format("provenance")
 
+TRAINING_FILE = "training.json"
+
 NO_FIX = "none"
 RANDOM_AGENT = "random"
 RANDOM_REFERENCE = "random_policy"

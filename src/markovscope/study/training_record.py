@@ -8,10 +8,9 @@ import numpy as np
 
 from markovscope.data.summaries import Summary
 from markovscope.results import Result, plain
-from markovscope.study.stored import EARLY_SHARE, TRAINING_FORMAT, read_result
+from markovscope.study.stored import EARLY_SHARE, TRAINING_FILE, TRAINING_FORMAT, read_result
 
 FINAL_EPISODES = 10
-FILE = "training.json"
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class TrainingRecord(Result):
     @staticmethod
     def read(run: Path) -> "TrainingRecord":
         """Read the record in a run's folder."""
-        return read_result(TrainingRecord, TRAINING_FORMAT, run / FILE)
+        return read_result(TrainingRecord, TRAINING_FORMAT, run / TRAINING_FILE)
 
     def returns_by(self, stage: str) -> np.ndarray:
         """The returns of the episodes that had finished by a stage."""
@@ -60,4 +59,4 @@ class TrainingRecord(Result):
 
 def write_training(run: Path, **fields: Any) -> None:
     """Write the fields of a `TrainingRecord`, and any others, into a run's folder."""
-    TRAINING_FORMAT.write_json(run / FILE, plain(fields))
+    TRAINING_FORMAT.write_json(run / TRAINING_FILE, plain(fields))

@@ -55,12 +55,13 @@ def has_short_episodes(log: Trajectories, horizon: int | None) -> bool:
 
 
 def early_ends(log: Trajectories) -> np.ndarray:
-    """True on the last step of each episode that is shorter than the longest, but for the log's."""
+    """True on the last step of each episode that is shorter than the longest.
+
+    The log's final episode is left out, as the recording may have stopped in it.
+    """
     steps, episode = np.flatnonzero(~log.finals), np.cumsum(log.starts) - 1
-    last, lengths = (
-        steps[np.diff(episode[steps], append=log.episodes - 1) > 0],
-        _episode_lengths(log),
-    )
+    last = steps[np.diff(episode[steps], append=log.episodes - 1) > 0]
+    lengths = _episode_lengths(log)
     return np.isin(np.arange(len(log)), last[lengths[episode[last]] < lengths.max()])
 
 

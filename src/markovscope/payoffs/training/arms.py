@@ -26,8 +26,8 @@ DEFAULT_PPO = {
     "gamma": 0.98,
     "gae_lambda": 0.9,
 }
-# An LSTM needs long sequences, normalised inputs and returns, and steps that shrink: at a constant
-# rate it finds a good policy and loses it again. config/fixes.yaml trains these settings too.
+# Chosen on CartPole and Pendulum without velocities, where the LSTM did best with a learning rate
+# and a clip range that both fall to 0. config/fixes.yaml trains these settings too.
 LSTM_ENVS = 16
 LSTM_PPO = {
     "normalize": True,

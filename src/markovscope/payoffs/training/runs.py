@@ -17,7 +17,8 @@ from markovscope.payoffs.training.sequential import Scores
 from markovscope.phrases import count
 from markovscope.results import plain
 from markovscope.seeding import fresh_seed
-from markovscope.study.training_record import FILE, TrainingRecord, write_training
+from markovscope.study.stored import TRAINING_FILE
+from markovscope.study.training_record import TrainingRecord, write_training
 
 
 class Runs:
@@ -59,7 +60,9 @@ class Runs:
     def scores(self, steps: int, seeds: int) -> Scores:
         """Train whatever is missing of the first `seeds` runs of this length."""
         paths = {key: self._path(*key) for key in self._missing(steps, seeds)}
-        untrained = {key: path for key, path in paths.items() if not (path / FILE).exists()}
+        untrained = {
+            key: path for key, path in paths.items() if not (path / TRAINING_FILE).exists()
+        }
         self.reused += len(paths) - len(untrained)
         spent = f"{self.seconds:.0f} of {self._budget:g} CPU-seconds spent"
         self._progress(f"Training to {count(seeds, 'seed')} of {steps:,} steps ({spent})")

@@ -149,7 +149,7 @@ class StudyConfig(Section):
     rollouts: RolloutsConfig = RolloutsConfig()
     mvs: MvsSettings = MvsSettings()
     history_gain: GainSettings | Literal[False] = GainSettings()
-    """False leaves out the gain, which is most of a study's cost, and with it the verdicts."""
+    """False leaves out the gain, and with it the verdicts and much of a study's cost."""
     measures: list[str] = []
     """Your own functions from Trajectories to a number, each as module:function."""
     figures: FiguresConfig = FiguresConfig()

@@ -8,7 +8,12 @@ from typing import Any
 
 from markovscope.study.checksums import PROVENANCE, write_checksums
 from markovscope.study.provenance import commit, cpu_name, imported_versions
-from markovscope.study.stored import PROVENANCE_FORMAT, TRAINING_FORMAT, VERSIONS_FORMAT
+from markovscope.study.stored import (
+    PROVENANCE_FORMAT,
+    TRAINING_FILE,
+    TRAINING_FORMAT,
+    VERSIONS_FORMAT,
+)
 
 
 def record_checksums(
@@ -23,7 +28,7 @@ def record_checksums(
     """
     for setting in settings:
         _load_environment(setting)
-    trainings = [file for name in results if (file := folder / name / "training.json").is_file()]
+    trainings = [file for name in results if (file := folder / name / TRAINING_FILE).is_file()]
     cpus = {TRAINING_FORMAT.read_json(file).get("cpu", "unknown") for file in trainings}
     packages = VERSIONS_FORMAT.read_json(folder / "versions.json")["packages"]
     record = {
