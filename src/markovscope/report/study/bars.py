@@ -17,7 +17,6 @@ from markovscope.study.stored import RANDOM_AGENT, RANDOM_REFERENCE, RECURRENT_A
 
 _RECOVERED = Quantity("recovered", "recovered", "Return recovered", unknown="")
 _BAR_COLOURS = {BASELINE: BASELINE_COLOUR, RANDOM_REFERENCE: REFERENCE_COLOUR}
-_PLAIN_COLOUR = marks.look(5)["color"]
 _MOST_OVERVIEW_ROWS = 10
 _TALLEST = 50  # times the height of a plot
 _SMALL_PRINT = {**marks.QUIET, "va": "center", "annotation_clip": False}
@@ -44,7 +43,7 @@ def overview(tables: EnvTables) -> Figure:
     for axes, quantity in zip(cells, quantities, strict=True):
         _shade_rows(axes, len(names))
         for (agent, verdict), own in rows.groupby(["agent", "verdict"]):
-            colour = VERDICT_COLOURS.get(verdict, _PLAIN_COLOUR)
+            colour = VERDICT_COLOURS.get(verdict, marks.look(5)["color"])
             style = {"color": colour, "marker": markers[agent], "ls": ""}
             # The whiskers of a whole kind's conditions would hide their marks.
             spread = marks.errors(own, quantity) * own["alone"].to_numpy()
@@ -66,7 +65,7 @@ def bars(tables: EnvTables, conditions: pd.DataFrame) -> Figure | None:
     rows = pd.concat([tables.baseline, conditions, tables.reference])
     quantities = tables.shown(EVALUATION)
     figure, cells = _frame(list(rows["label"]), quantities, marks_a_row=1)
-    colours = [_BAR_COLOURS.get(name, _PLAIN_COLOUR) for name in rows["perturbation"]]
+    colours = [_BAR_COLOURS.get(name, marks.look(5)["color"]) for name in rows["perturbation"]]
     places = np.arange(len(rows))
     for axes, quantity in zip(cells, quantities, strict=True):
         whiskers = {"ecolor": "#555555", "elinewidth": 1, "capsize": 2}
